@@ -1,0 +1,1 @@
+"""Sources of gaze. These import the core, never the reverse."""

@@ -1,0 +1,1 @@
+"""The simulated audience that `streamgaze demo` plays."""

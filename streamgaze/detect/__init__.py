@@ -1,0 +1,1 @@
+"""Per viewer: clean the samples, label them, and assemble events."""

@@ -1,0 +1,1 @@
+"""The WebSocket feed: server, access rules and client."""

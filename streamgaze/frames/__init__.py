@@ -1,0 +1,1 @@
+"""Across viewers: how far gaze is dispersed in each video frame."""

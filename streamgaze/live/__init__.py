@@ -1,0 +1,1 @@
+"""The asynchronous runner, which drives the core from sources and feeds its clients."""

@@ -1,0 +1,1 @@
+"""Offline analysis and the tables that it writes."""

@@ -1,0 +1,1 @@
+"""Merge each viewer's saccades, and cluster them across viewers."""

@@ -1,0 +1,1 @@
+"""A seeded simulator of viewers, for the demo, rehearsals and tests."""
