@@ -68,15 +68,19 @@ class _Eye:
         place = self._choose_place()
         self._saccade(place)
         if self.target is None or not self.target.moving:
-            if abs(place - self.position) > 0.9:
+            if abs(place - self.position) > 0.9 and not self._cut_is_near():
                 self._hold(self.rng.uniform(0.11, 0.19))
                 self._saccade(place)
             stay_s = self.typical_fixation_s * self.rng.lognormal(0, 0.45)
         else:
             stay_s = 1.6 * self.typical_fixation_s * self.rng.lognormal(0, 0.35)
         self._hold(min(stay_s, self.cut_noticed - self.now))
-        if self.now >= self.next_blink:
+        if self.now >= self.next_blink and not self._cut_is_near():
             self._blink()
+
+    def _cut_is_near(self) -> bool:
+        """Whether a blink or a corrective saccade begun now would delay the reaction to a cut."""
+        return self.now > self.cut_noticed - 0.3
 
     def _notice_cuts(self) -> None:
         # The margin keeps rounding from hiding a cut that the last hold ran up to.
@@ -121,7 +125,7 @@ class _Eye:
     def _hold(self, duration: float) -> None:
         duration = max(duration, SHORTEST_HOLD_S)
         if self.target is None or not self.target.moving:
-            self._move(FIXATION, duration, self._scatter(0.2 * math.sqrt(duration)))
+            self._move(FIXATION, duration, self._scatter(0.35 * math.sqrt(duration)))
             return
         gain = min(0.99, self.pursuit_gain + self.rng.normal(0, 0.04))
         steps = math.ceil(duration / _PURSUIT_STEP_S)

@@ -146,7 +146,7 @@ DEMO_SCENE = Scene(
 def random_scene(
     seed: int, duration_s: float = 20, screen: Screen = DEMO_SCREEN, moving: bool = True
 ) -> Scene:
-    """Shots of about 4 s with one to seven targets. If `moving`, about half travel, at 2 to 20 deg/s."""
+    """Shots of about 4 s with one to seven targets. If `moving`, about half travel, at up to 20 deg/s."""
     if not 0 < duration_s <= 86_400:
         raise SettingsError(f"A scene's duration_s must be above 0 and at most a day, not {duration_s!r}.")
     rng = np.random.RandomState(seed)

@@ -40,7 +40,7 @@ def simulate_viewer(
     seed: int,
     rate_hz: float = 250,
     duration_s: float | None = None,
-    noise_deg: float = 0.02,
+    noise_deg: float = 0.015,
     jitter_s: float = 0.0001,
     blinks_per_min: float = 12,
     offset_deg: float = 0.3,
@@ -48,7 +48,7 @@ def simulate_viewer(
     """Record one viewer of `scene`, which loops if `duration_s` is longer.
 
     A seed is a person: it gives the same eye movements at any rate, noise, jitter and offset.
-    `noise_deg` (white noise, with a slower wobble of like size on top), `offset_deg` (calibration
+    `noise_deg` (white noise, with a slower wobble four times as large), `offset_deg` (calibration
     error) and `jitter_s` are standard deviations. Stamps start at 0 and always increase: jitter is
     held within 0.4 of a sampling interval. A blink's label covers its lid artefacts too.
     """
@@ -111,9 +111,9 @@ def _sample(movements: list[Movement], t: Floats) -> tuple[Points, NDArray[np.in
 
 def _noise(rng: np.random.RandomState, t: Floats, duration_s: float) -> Points:
     noise = _normal_points(rng, len(t))
-    for interval_s in (0.02, 0.1):
+    for interval_s, size in ((0.02, 2), (0.1, 4)):
         knots = interval_s * np.arange(math.ceil(duration_s / interval_s) + 1)
-        noise += np.interp(t, knots, _normal_points(rng, len(knots)))
+        noise += np.interp(t, knots, size * _normal_points(rng, len(knots)))
     return noise
 
 
