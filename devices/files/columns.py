@@ -1,0 +1,191 @@
+"""Which row of a table is its header, and which columns hold time, position and the viewer."""
+
+import csv
+import re
+import unicodedata
+from dataclasses import dataclass
+from functools import lru_cache
+
+from streamgaze.errors import NotARecordingError, SourceError
+from streamgaze.recording import TableOptions
+
+MAX_TITLE_LINES = 200
+MAX_COLUMNS = 2000
+SEPARATORS = ",\t;|"
+
+_UNIT_WORDS = {
+    "s": "s sec secs second seconds",
+    "ms": "ms msec msecs millis millisecond milliseconds",
+    "us": "us μs usec micros microsecond microseconds",
+    "ns": "ns nsec nanos nanosecond nanoseconds",
+    "px": "px pix pixel pixels",
+    "fraction": "fraction frac norm normalised normalized",
+    "deg": "deg degs degree degrees dva °",
+    "other": "mm cm m rad radians percent pct % min minutes",
+}
+_UNITS = {word: unit for unit, words in _UNIT_WORDS.items() for word in words.split()}
+_POSITIONS = "gaze gazepoint gazepos gazeposition por pog - pos position coord coordinate screen eye"
+
+
+@dataclass(frozen=True)
+class Profile:
+    """A kind of table: its name, and each role's column names (letters and digits only), best first."""
+
+    format: str
+    names: dict[str, list[str]]
+
+
+def _position_names(axis: str) -> list[str]:
+    words = [word.strip("-") for word in _POSITIONS.split()]
+    return [name for word in words for name in (word + axis, axis + word)]
+
+
+PLAIN_TABLE = Profile(
+    "table",
+    {
+        "time": (  # noqa: SIM905
+            "t time timestamp timestamps ts gazetime gazetimestamp sampletime recordingtime "
+            "recordingtimestamp elapsed elapsedtime timeelapsed devicetime devicetimestamp systemtime "
+            "systemtimestamp unixtime unixtimestamp epochtime datetime clock clocktime times zeit temps "
+            "tiempo s sec seconds ms msec millis milliseconds microseconds nanoseconds"
+        ).split(),
+        "x": _position_names("x"),
+        "y": _position_names("y"),
+        "viewer": [
+            word + ending
+            for word in ("viewer", "participant", "subject", "subj", "observer")
+            for ending in ("", "id", "name", "nr", "no", "number", "code")
+        ],
+    },
+)
+PROFILES = (PLAIN_TABLE,)
+
+
+@dataclass(frozen=True)
+class Column:
+    index: int
+    name: str
+    unit: str | None
+
+
+@dataclass(frozen=True)
+class Header:
+    """A table's header row and what was understood of it. `columns` is keyed by role."""
+
+    profile: Profile
+    line: int
+    separator: str
+    cells: list[str]
+    columns: dict[str, Column]
+    notes: list[str]
+
+
+def split_cells(line: str, separator: str) -> list[str]:
+    try:
+        return [cell.strip() for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True))]
+    except csv.Error:
+        return []
+
+
+def find_header(lines: list[str], options: TableOptions) -> Header:
+    """The first of a file's opening lines that names a time, an x and a y column."""
+    closest: tuple[int, list[str], list[str]] = (0, [], ["time", "x", "y"])
+    for number, line in enumerate(lines, 1):
+        for separator in (mark for mark in SEPARATORS if mark in line):
+            cells = split_cells(line, separator)
+            for profile in PROFILES:
+                found = {role: _candidates(cells, role, profile, options) for role in profile.names}
+                missing = [role for role in ("time", "x", "y") if not found[role]]
+                if missing and (not closest[1] or 3 - len(missing) > closest[0]):
+                    closest = (3 - len(missing), cells, missing)
+                elif not missing and not _is_remark(line, lines[number:], separator, len(cells)):
+                    return _header(profile, number, separator, cells, found, options)
+    _, cells, missing = closest
+    if not cells or any("\0" in line for line in lines[:20]):
+        raise NotARecordingError("it is not a table with columns for time, x and y.")
+    # Time with half a position is a recording with a misnamed column, not some other table.
+    refusal = SourceError if missing in (["x"], ["y"]) else NotARecordingError
+    wanted = " or ".join(repr(getattr(options, f"{role}_column") or role).strip("'") for role in missing)
+    flags = ", ".join(f"--{role}-column" for role in missing)
+    raise refusal(f"it has no {wanted} column among {_listed(cells)}; name the right ones with {flags}.")
+
+
+def _is_remark(line: str, following: list[str], separator: str, width: int) -> bool:
+    """Whether a comment only mentions the columns. NumPy writes the real header as a comment."""
+    if not line.startswith("#"):
+        return False
+    row = next((row for row in following if row.strip() and not row.startswith("#")), "")
+    cells = split_cells(row, separator)
+    return bool(row) and (len(cells) != width or not any(cell[-1:].isdigit() for cell in cells))
+
+
+def _header(
+    profile: Profile,
+    line: int,
+    separator: str,
+    cells: list[str],
+    found: dict[str, list[tuple[int, Column]]],
+    options: TableOptions,
+) -> Header:
+    if len(cells) > MAX_COLUMNS:
+        raise SourceError(f"it has {len(cells):,} columns, and the limit is {MAX_COLUMNS:,}.")
+    if options.viewer_column and not found["viewer"]:
+        raise SourceError(
+            f"it has no column {options.viewer_column!r} among {_listed(cells)}; correct --viewer-column."
+        )
+    columns, notes = {}, []
+    for role, ranked in found.items():
+        if not ranked:
+            continue
+        (rank, best), *others = ranked
+        if others and others[0][0] == rank and others[0][1].unit == best.unit:
+            raise SourceError(
+                f"both {best.name!r} and {others[0][1].name!r} could be the {role} column; "
+                f"give them different names and choose one with --{role}-column."
+            )
+        if others:
+            rivals = _listed([column.name for _, column in others])
+            notes.append(f"Took {best.name!r} as {role}, not {rivals}; --{role}-column chooses another.")
+        columns[role] = best
+    if len({column.index for column in columns.values()}) < len(columns):
+        raise SourceError("one column is named for two roles; correct the --...-column options.")
+    return Header(profile, line, separator, cells, columns, notes)
+
+
+def _candidates(
+    cells: list[str], role: str, profile: Profile, options: TableOptions
+) -> list[tuple[int, Column]]:
+    """The columns that could fill a role, each with its rank, best first."""
+    chosen, usual = getattr(options, f"{role}_column", None), profile.names[role]
+    ranked = []
+    for index, cell in enumerate(cells):
+        whole, bare, unit = parse_name(cell)
+        if chosen:
+            wanted = parse_name(chosen)[0]
+            matches = [cell == chosen, whole == wanted, bare == wanted]
+            if any(matches):
+                ranked.append((matches.index(True), Column(index, cell, unit)))
+        elif bare in usual:
+            ranked.append((usual.index(bare), Column(index, cell, unit)))
+    ranked.sort(key=lambda entry: (entry[0], entry[1].unit not in (options.unit or "px", options.time_unit)))
+    return [entry for entry in ranked if entry[0] == ranked[0][0]] if chosen else ranked
+
+
+@lru_cache(maxsize=4096)
+def parse_name(name: str) -> tuple[str, str, str | None]:
+    """A name's letters and digits, the same without its unit or a remark in brackets, and the unit."""
+    name = unicodedata.normalize("NFKC", name[:200])
+    words = _words(name)
+    unit = next((_UNITS[word] for word in reversed(words) if word in _UNITS), None)
+    outside = _words(re.sub(r"[(\[][^)\]]{2,}[)\]]", " ", name))
+    bare = [word for word in outside if word not in _UNITS and word not in ("in", "utc")] or outside
+    return "".join(words), "".join(bare), unit
+
+
+def _words(name: str) -> list[str]:
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", " ", name)
+    return re.findall(r"[^\W_]+|[°%]", spaced.casefold())
+
+
+def _listed(names: list[str]) -> str:
+    return ", ".join(repr(name[:40]) for name in names[:12]) + (" and more" if len(names) > 12 else "")

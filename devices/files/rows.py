@@ -1,0 +1,159 @@
+"""A block of a table's lines, split into the columns that are needed."""
+
+import csv
+import io
+import re
+from collections import Counter
+
+import numpy as np
+import polars as pl
+
+from streamgaze.errors import SourceError
+
+from .cells import LOST_WORDS
+from .columns import Header, parse_name, split_cells
+
+
+class RowSplitter:
+    """Splits the blocks of one file, in order. Regular blocks go to polars, the others row by row."""
+
+    def __init__(self, header: Header) -> None:
+        self._header = header
+        self._next_line = header.line + 1
+        self._previous = b""
+        self._oddities: Counter[str] = Counter()
+        self._first_lines: dict[str, int] = {}
+
+    def split(self, block: bytes, numeric: list[str]) -> pl.DataFrame:
+        """A column per role, and `line`. Those in `numeric` are floats if all are plain, otherwise text."""
+        if not block.endswith(b"\n"):
+            block = block.rstrip(b"\0")
+            if self._is_cut_off(block.decode(errors="replace")):
+                self.count("Left out the last line, which is cut off", self._next_line)
+                block = b""
+            block += b"\n"
+        codes = np.frombuffer(block, np.uint8)
+        lines = int(np.count_nonzero(codes == ord("\n")))
+        separators = np.count_nonzero(codes == ord(self._header.separator))
+        table = None
+        # polars does not notice a row with too many cells when it reads only some columns.
+        if separators == lines * (len(self._header.cells) - 1) and not (b"#" in block and b"\n#" in block):
+            table = self._split_regular(block, lines, numeric)
+        if table is None:
+            table = self._split_by_row(block)
+        self._next_line += lines
+        self._previous = block[-16_384:]
+        return table
+
+    def count(self, oddity: str, line: int, rows: int = 1) -> None:
+        self._oddities[oddity] += rows
+        self._first_lines.setdefault(oddity, line)
+
+    def notes(self) -> list[str]:
+        return [
+            f"{oddity} ({f'{rows:,} lines, from ' if rows > 1 else ''}line {self._first_lines[oddity]})."
+            for oddity, rows in self._oddities.items()
+        ]
+
+    def _split_regular(self, block: bytes, lines: int, numeric: list[str]) -> pl.DataFrame | None:
+        header = self._header
+        roles = {column.index: role for role, column in header.columns.items()}
+        names = [roles.get(index, str(index)) for index in range(len(header.cells))]
+        # Between semicolons, 1.234 may be a thousand and more.
+        for floats in (numeric, []) if header.separator != ";" else ([],):
+            try:
+                table = pl.read_csv(
+                    block,
+                    has_header=False,
+                    separator=header.separator,
+                    schema={name: pl.Float64 if name in floats else pl.String for name in names},
+                    columns=sorted(roles),
+                    null_values=dict.fromkeys(floats, "NA") or None,
+                )
+            except pl.exceptions.PolarsError:
+                continue
+            if len(table) != lines or (not floats and self._needs_a_closer_look(table, block)):
+                return None
+            return table.with_row_index("line", self._next_line)
+        return None
+
+    def _needs_a_closer_look(self, table: pl.DataFrame, block: bytes) -> bool:
+        """Whether text columns hold a repeated header, a row of units, a comment or a padded quote."""
+        first = table["x"][0] or ""
+        worded = table["x"].str.contains(self._header.columns["x"].name, literal=True).any()
+        return worded or parse_name(first)[2] is not None or block.startswith(b"#") or b' "' in block
+
+    def _split_by_row(self, block: bytes) -> pl.DataFrame:
+        header = self._header
+        width = len(header.cells)
+        indices = [column.index for column in header.columns.values()]
+        x, y = header.columns["x"], header.columns["y"]
+        text = io.StringIO(block.decode(errors="replace"))
+        reader = csv.reader(text, delimiter=header.separator, skipinitialspace=True)
+        rows, lines = [], []
+        line = self._next_line
+        try:
+            for cells in reader:
+                here, line = line, self._next_line + reader.line_num
+                if not "".join(cells).strip(" \t\0\x1a"):
+                    continue
+                if line - here > 1 and any(cell.count(header.separator) >= 2 * (width - 1) for cell in cells):
+                    raise csv.Error
+                if len(cells) > x.index and cells[x.index].strip() == x.name:
+                    self.count("Skipped a repeat of the header", here)
+                    continue
+                if cells[0].startswith("#") and (len(cells) != width or not re.match(r"#(\d|N/A)", cells[0])):
+                    self.count("Skipped a comment", here)
+                    continue
+                if len(cells) != width:
+                    if "".join(cells[width:]).strip() or min(x.index, y.index) < len(cells) <= max(indices):
+                        raise SourceError(
+                            f"line {here} has {len(cells)} cells where the header has {width}; "
+                            "correct or delete that line."
+                        )
+                    if len(cells) < width:
+                        self.count("Took the cells missing from the end of a row as empty", here)
+                        cells += [""] * width
+                rows.append([cells[index] for index in indices])
+                lines.append(here)
+        except csv.Error:
+            raise SourceError(
+                f"line {line if line < self._next_line + reader.line_num else here} has a quotation mark "
+                "that is not closed, or a cell of over 128 kB; correct or delete that line."
+            ) from None
+        table = pl.DataFrame(rows, schema=dict.fromkeys(header.columns, pl.String), orient="row")
+        return table.with_columns(line=pl.Series(lines, dtype=pl.UInt32))
+
+    def _is_cut_off(self, line: str) -> bool:
+        """Whether a last line without a line end lacks cells, or digits that all the rows before it have."""
+        header = self._header
+        cells = split_cells(line, header.separator) if line.strip() else []
+        if not cells:
+            return False
+        earlier = self._previous.decode(errors="replace").split("\n")[1:-1][-200:]
+        rows = [split_cells(row, header.separator) for row in earlier if row.strip()]
+        if len(cells) < min(len(header.cells), len(rows[-1]) if rows else len(header.cells)):
+            return True
+        last = len(cells) - 1
+        if all(column.index != last for column in header.columns.values()):
+            return False
+        before = [row[last] for row in rows if len(row) > last]
+        if line.count('"') % 2 or (
+            cells[last] not in before
+            and any(b.startswith(cells[last]) for b in before)
+            and not cells[last][-1:].isdigit()
+            and cells[last].lower() not in LOST_WORDS
+        ):
+            return True
+        if cells[last].lower() in LOST_WORDS:
+            return last == header.columns["y"].index and cells[header.columns["x"].index][-1:].isdigit()
+        numbers = [cell for cell in before if cell[-1:].isdigit()]
+        if len(numbers) < 10:
+            return False
+        fewest = min(map(_decimals, numbers))
+        return _decimals(cells[last]) < fewest or (not fewest and len(cells[last]) < min(map(len, numbers)))
+
+
+def _decimals(number: str) -> int:
+    match = re.search(r"[.,](\d*)", number)
+    return len(match[1]) if match else 0

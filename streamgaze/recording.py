@@ -1,0 +1,216 @@
+"""One viewer's stored samples, as every file reader hands them over."""
+
+from __future__ import annotations
+
+import tempfile
+import threading
+import weakref
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+import msgspec
+import numpy as np
+from numpy.typing import ArrayLike
+
+from streamgaze.screen import Screen
+
+if TYPE_CHECKING:  # Reading a file must not import numba.
+    from streamgaze.kernels import Floats
+
+BLOCK_SAMPLES = 65_536
+SPOOL_MEMORY_BYTES = 32 << 20
+LONGEST_BURST_S = 0.25
+
+
+class TableOptions(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """What the user says about a table. Whatever is None is worked out from the file, or asked for."""
+
+    time_column: str | None = None
+    x_column: str | None = None
+    y_column: str | None = None
+    viewer_column: str | None = None
+    time_unit: Literal["s", "ms", "us", "ns"] | None = None
+    unit: Literal["px", "fraction", "deg"] | None = None
+    origin: Literal["top-left", "bottom-left", "centre"] | None = None
+
+
+class Spool:
+    """Samples of many recordings in one temporary file, which stays in memory while it is small."""
+
+    def __init__(self) -> None:
+        self._file = tempfile.SpooledTemporaryFile(SPOOL_MEMORY_BYTES)  # noqa: SIM115
+        self._lock = threading.Lock()
+        weakref.finalize(self, self._file.close)
+
+    def write(self, values: Floats) -> int:
+        """Store a contiguous array and return its offset."""
+        with self._lock:
+            offset = self._file.seek(0, 2)
+            self._file.write(values.data)
+        return offset
+
+    def read_into(self, values: Floats, offset: int) -> None:
+        with self._lock:
+            self._file.seek(offset)
+            self._file.readinto(values.data.cast("B"))
+
+
+class Recording:
+    """One viewer's samples in file order: seconds, and positions in `unit` from `origin`, NaN when lost."""
+
+    def __init__(
+        self,
+        name: str,
+        path: Path,
+        spool: Spool | None = None,
+        *,
+        format: str = "table",
+        unit: str = "px",
+        origin: str = "top-left",
+    ) -> None:
+        self.name = name
+        self.path = path
+        self.format = format
+        self.unit = unit
+        self.origin = origin
+        self.screen_px: tuple[float, float] | None = None
+        self.screen: Screen | None = None
+        self.markers: list[tuple[float, str]] = []
+        self.notes: list[str] = []
+        self.samples = 0
+        self.lost = 0
+        self.first_t = self.last_t = float("nan")
+        self.first_valid: tuple[float, float] | None = None
+        self._earliest, self._latest = float("inf"), float("-inf")
+        self._spool = spool or Spool()
+        self._pieces: list[tuple[int, int]] = []  # offset in the spool, samples
+
+    def __repr__(self) -> str:
+        return f"<Recording {self.name!r}: {self.samples} samples, {self.lost} lost>"
+
+    def append(self, t: ArrayLike, x: ArrayLike, y: ArrayLike) -> None:
+        """Add samples. One with only half a position, or an infinite one, is lost."""
+        rows = np.array([t, x, y], np.float64).reshape(3, -1)
+        count = rows.shape[1]
+        if not count:
+            return
+        valid = np.isfinite(rows[1]) & np.isfinite(rows[2])
+        lost = count - int(np.count_nonzero(valid))
+        if lost:
+            rows[1:, ~valid] = np.nan
+        if self.first_valid is None and lost < count:
+            first = valid.argmax()
+            self.first_valid = (float(rows[1, first]), float(rows[2, first]))
+        if not self.samples:
+            self.first_t = float(rows[0, 0])
+        self.last_t = float(rows[0, -1])
+        self._earliest = min(self._earliest, float(rows[0].min()))
+        self._latest = max(self._latest, float(rows[0].max()))
+        self.samples += count
+        self.lost += lost
+        for start in range(0, count, BLOCK_SAMPLES):
+            piece = np.ascontiguousarray(rows[:, start : start + BLOCK_SAMPLES])
+            self._pieces.append((self._spool.write(piece), piece.shape[1]))
+
+    def blocks(self, start: int = 0) -> Iterator[tuple[Floats, Floats, Floats]]:
+        """Fresh arrays of t, x and y, at most BLOCK_SAMPLES long, from sample number `start` on."""
+        held: list[Floats] = []
+        size = 0
+        for offset, count in self._pieces:
+            if start >= count:
+                start -= count
+                continue
+            if size + count - start > BLOCK_SAMPLES:
+                yield _joined(held)
+                held, size = [], 0
+            piece = np.empty((3, count))
+            self._spool.read_into(piece, offset)
+            held.append(piece[:, start:])
+            size += count - start
+            start = 0
+        if held:
+            yield _joined(held)
+
+    def pixel_blocks(self, screen: Screen, start: int = 0) -> Iterator[tuple[Floats, Floats, Floats]]:
+        """As `blocks`, in pixels from the top left. Degrees always count from the screen's centre."""
+        width, height = screen.width_px, screen.height_px
+        if self.unit == "deg" or self.origin == "centre":
+            left, top = width / 2, height / 2
+        else:
+            left, top = 0.0, height if self.origin == "bottom-left" else 0.0
+        downward = 1 if self.origin == "top-left" else -1
+        for t, x, y in self.blocks(start):
+            if self.unit == "deg":
+                across, down = screen.distance_px
+                x, y = np.tan(np.radians(x)) * across, np.tan(np.radians(y)) * down
+            elif self.unit == "fraction":
+                x, y = x * width, y * height
+            if (left, top) != (0, 0):
+                x, y = left + x, top + downward * y
+            yield t, x, y
+
+    @property
+    def t(self) -> Floats:
+        return self._whole(0)
+
+    @property
+    def x(self) -> Floats:
+        return self._whole(1)
+
+    @property
+    def y(self) -> Floats:
+        return self._whole(2)
+
+    @property
+    def duration_s(self) -> float:
+        """From the earliest stamp to the latest."""
+        return self._latest - self._earliest if self.samples else 0.0
+
+    @property
+    def rate_hz(self) -> float:
+        """The sampling rate in the first block, or 0 where time does not advance."""
+        step = typical_step(next(self.blocks())[0], LONGEST_BURST_S) if self.samples else 0.0
+        return 1 / step if step else 0.0
+
+    def _whole(self, column: int) -> Floats:
+        values = np.empty(self.samples)
+        filled = 0
+        for block in self.blocks():
+            values[filled : filled + len(block[column])] = block[column]
+            filled += len(block[column])
+        return values
+
+
+def _joined(pieces: list[Floats]) -> tuple[Floats, Floats, Floats]:
+    t, x, y = pieces[0] if len(pieces) == 1 else np.concatenate(pieces, axis=1)
+    return t, x, y
+
+
+def typical_step(t: Floats, longest_burst: float = np.inf) -> float:
+    """The time between samples, whatever the jitter, gaps, bursts and repeats. 0 if time stands still.
+
+    A step over `longest_burst` is a gap, never the pause between two bursts.
+    """
+    steps = np.diff(t)
+    if not (steps > 0).any():
+        return 0.0
+    usual = _middle(steps[steps > 0])
+    steps = steps[np.abs(steps) <= max(longest_burst, 3 * usual)]
+    # Over a window, early and late stamps cancel out.
+    window = min(120, max(1, len(steps) // 4))
+    elapsed = np.concatenate(([0.0], np.cumsum(steps)))
+    means = (elapsed[window:] - elapsed[:-window]) / window
+    overall = _middle(means)
+    steady = np.count_nonzero(steps < 0.6 * usual) <= 0.02 * len(steps) and usual > overall / 5
+    if steady:  # No short steps make up for the long ones, so those are absent rows.
+        return float(steps[(steps > 0.4 * usual) & (steps < 1.6 * usual)].mean())
+    if overall <= 0:
+        return max(float(steps.mean()), 0.0)
+    return float(means[np.abs(means - overall) <= overall / 4].mean())
+
+
+def _middle(values: Floats) -> float:
+    """The lower median, which is one of the values."""
+    middle = (len(values) - 1) // 2
+    return float(np.partition(values, middle)[middle])
