@@ -67,7 +67,7 @@ def _farthest(segments: Floats, next_member: Ints, a: int, b: int, give_up: floa
 
 @kernel
 def _link(segments: Floats, extents: Floats, cutoff: float) -> Ints:
-    """Name each segment's cluster. `extents` is overwritten.
+    """Name each segment's cluster, for a finite cutoff. `extents` is overwritten.
 
     A cluster's extent is the latest beginning and earliest end of its members, so the gap between two
     extents is a cheap lower bound on the clusters' distance.
@@ -75,28 +75,26 @@ def _link(segments: Floats, extents: Floats, cutoff: float) -> Ints:
     count = len(segments)
     names, path = np.empty(count, np.int64), np.empty(count, np.int64)
     next_member, last_member = np.empty(count, np.int64), np.empty(count, np.int64)
-    # Clusters that may still grow fill the first `count` slots, in `extents` too.
-    name_in, slot_of = np.empty(count, np.int64), np.empty(count, np.int64)
     steps = np.empty(count, np.float64)  # the distance by which the path reached each of its clusters
     for row in range(count):
-        name_in[row] = slot_of[row] = last_member[row] = row
-        next_member[row] = -1
+        names[row], next_member[row], last_member[row] = -1, -1, row
 
-    depth = -1
-    while count:
+    first, depth = 0, -1
+    while first < count:
+        if extents[first, 0] == inf:
+            first += 1
+            continue
         if depth < 0:
-            depth, path[0], steps[0] = 0, name_in[0], cutoff
+            depth, path[0], steps[0] = 0, first, cutoff
         tip = path[depth]
-        previous = path[depth - 1] if depth else len(segments)
+        previous = path[depth - 1] if depth else count
         nearest, least = previous, steps[depth]
-        across_from, across_to, along_from, along_to = segment_at(extents, slot_of[tip])
-        for slot in range(count):
-            across = max(across_from - extents[slot, 1], extents[slot, 0] - across_to)
-            along = max(along_from - extents[slot, 3], extents[slot, 2] - along_to)
-            if max(across, along) > least:
-                continue
-            other = name_in[slot]
-            if other in (tip, previous):
+        across_from, across_to, along_from, along_to = segment_at(extents, tip)
+        # In order of name, so that of many equally near clusters only the first is measured in full.
+        for other in range(first, count):
+            across = max(across_from - extents[other, 1], extents[other, 0] - across_to)
+            along = max(along_from - extents[other, 3], extents[other, 2] - along_to)
+            if max(across, along) > least or other in (tip, previous):
                 continue
             give_up = np.nextafter(least, inf) if other < nearest else least
             distance = _farthest(segments, next_member, tip, other, give_up)
@@ -111,7 +109,7 @@ def _link(segments: Floats, extents: Floats, cutoff: float) -> Ints:
             leaving, kept = min(tip, previous), max(tip, previous)
             next_member[last_member[kept]] = leaving
             last_member[kept] = last_member[leaving]
-            into, joining = extents[slot_of[kept]], extents[slot_of[leaving]]
+            into, joining = extents[kept], extents[leaving]
             into[0], into[1] = max(into[0], joining[0]), min(into[1], joining[1])
             into[2], into[3] = max(into[2], joining[2]), min(into[3], joining[3])
             depth -= 2
@@ -121,9 +119,5 @@ def _link(segments: Floats, extents: Floats, cutoff: float) -> Ints:
                 names[member] = tip
                 member = next_member[member]
             depth = -1
-        count -= 1
-        freed, moved = slot_of[leaving], name_in[count]
-        name_in[freed], slot_of[moved] = moved, freed
-        for column in range(4):
-            extents[freed, column] = extents[count, column]
+        extents[leaving, 0] = inf  # out of every cluster's reach
     return names
