@@ -75,6 +75,8 @@ def _shown_mark(cells: pl.Series) -> str | None:
         clear = part.filter(part.str.contains(r"[.,]\d") & ~part.str.contains(_grouped(".,")))
         if len(clear):
             return max(".,", key=clear[0].rfind)
+        if len(several := part.filter(part.str.contains(r"^[^,]*\.\d{3}\.[^,]*$|^[^.]*,\d{3},[^.]*$"))):
+            return "." if "," in several[0] else ","
         both = part.filter(part.str.contains(r"\..*,|,.*\."))
         if len(both):
             return max(".,", key=both[0].rfind)

@@ -3,7 +3,7 @@
 import csv
 import re
 import unicodedata
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 from streamgaze.errors import NotARecordingError, SourceError
@@ -99,15 +99,31 @@ def find_header(lines: list[str], options: TableOptions) -> Header:
                 if missing and (not closest[1] or 3 - len(missing) > closest[0]):
                     closest = (3 - len(missing), cells, missing)
                 elif not missing and not _is_remark(line, lines[number:], separator, len(cells)):
-                    return _header(profile, number, separator, cells, found, options)
+                    header = _header(profile, number, separator, cells, found, options)
+                    return _with_units_row(header, lines[number : number + 1])
     _, cells, missing = closest
     if not cells or any("\0" in line for line in lines[:20]):
         raise NotARecordingError("it is not a table with columns for time, x and y.")
-    # Time with half a position is a recording with a misnamed column, not some other table.
-    refusal = SourceError if missing in (["x"], ["y"]) else NotARecordingError
+    # Half a position, or a long run of positions that are not events, is a recording with a misnamed column.
+    untimed = (
+        missing == ["time"] and len(lines) > 50 and not re.search("(?i)onset|start|dur", " ".join(cells))
+    )
+    refusal = SourceError if untimed or missing in (["x"], ["y"]) else NotARecordingError
     wanted = " or ".join(repr(getattr(options, f"{role}_column") or role).strip("'") for role in missing)
     flags = ", ".join(f"--{role}-column" for role in missing)
     raise refusal(f"it has no {wanted} column among {_listed(cells)}; name the right ones with {flags}.")
+
+
+def _with_units_row(header: Header, following: list[str]) -> Header:
+    """The header extended by the next line, if that gives units where a row has its numbers."""
+    cells = dict(enumerate(split_cells("".join(following), header.separator)))
+    measured = {role: header.columns[role] for role in ("time", "x", "y")}
+    words = {role: cells.get(column.index, "") for role, column in measured.items()}
+    units = {role: parse_name(word)[2] for role, word in words.items()}
+    if not any(units.values()) or re.search(r"\d", "".join(words.values())):
+        return header
+    stated = {role: replace(column, unit=units[role] or column.unit) for role, column in measured.items()}
+    return replace(header, line=header.line + 1, columns=header.columns | stated)
 
 
 def _is_remark(line: str, following: list[str], separator: str, width: int) -> bool:
@@ -177,7 +193,7 @@ def parse_name(name: str) -> tuple[str, str, str | None]:
     name = unicodedata.normalize("NFKC", name[:200])
     words = _words(name)
     unit = next((_UNITS[word] for word in reversed(words) if word in _UNITS), None)
-    outside = _words(re.sub(r"[(\[][^)\]]{2,}[)\]]", " ", name))
+    outside = _words(re.sub(r"[(\[](?![xyXY][)\]])[^)\]]*[)\]]", " ", name))
     bare = [word for word in outside if word not in _UNITS and word not in ("in", "utc")] or outside
     return "".join(words), "".join(bare), unit
 

@@ -11,7 +11,7 @@ import polars as pl
 from streamgaze.errors import SourceError
 
 from .cells import LOST_WORDS
-from .columns import Header, parse_name, split_cells
+from .columns import Header, split_cells
 
 
 class RowSplitter:
@@ -78,10 +78,9 @@ class RowSplitter:
         return None
 
     def _needs_a_closer_look(self, table: pl.DataFrame, block: bytes) -> bool:
-        """Whether text columns hold a repeated header, a row of units, a comment or a padded quote."""
-        first = table["x"][0] or ""
-        worded = table["x"].str.contains(self._header.columns["x"].name, literal=True).any()
-        return worded or parse_name(first)[2] is not None or block.startswith(b"#") or b' "' in block
+        """Whether text columns may hold a repeated header, a comment or a quote after a space."""
+        repeated = table["x"].str.contains(self._header.columns["x"].name, literal=True).any()
+        return repeated or block.startswith(b"#") or b' "' in block
 
     def _split_by_row(self, block: bytes) -> pl.DataFrame:
         header = self._header
@@ -97,8 +96,8 @@ class RowSplitter:
                 here, line = line, self._next_line + reader.line_num
                 if not "".join(cells).strip(" \t\0\x1a"):
                     continue
-                if line - here > 1 and any(cell.count(header.separator) >= 2 * (width - 1) for cell in cells):
-                    raise csv.Error
+                if line - here > 1 and _swallows_a_row(cells, header):
+                    raise SourceError(f"line {here} has a quotation mark that is not closed; correct it.")
                 if len(cells) > x.index and cells[x.index].strip() == x.name:
                     self.count("Skipped a repeat of the header", here)
                     continue
@@ -111,15 +110,14 @@ class RowSplitter:
                             f"line {here} has {len(cells)} cells where the header has {width}; "
                             "correct or delete that line."
                         )
-                    if len(cells) < width:
+                    if any(header.cells[len(cells) :]):
                         self.count("Took the cells missing from the end of a row as empty", here)
-                        cells += [""] * width
+                    cells += [""] * width
                 rows.append([cells[index] for index in indices])
                 lines.append(here)
         except csv.Error:
             raise SourceError(
-                f"line {line if line < self._next_line + reader.line_num else here} has a quotation mark "
-                "that is not closed, or a cell of over 128 kB; correct or delete that line."
+                f"line {line} has a quotation mark that is not closed, or a cell of over 128 kB; correct it."
             ) from None
         table = pl.DataFrame(rows, schema=dict.fromkeys(header.columns, pl.String), orient="row")
         return table.with_columns(line=pl.Series(lines, dtype=pl.UInt32))
@@ -134,24 +132,33 @@ class RowSplitter:
         rows = [split_cells(row, header.separator) for row in earlier if row.strip()]
         if len(cells) < min(len(header.cells), len(rows[-1]) if rows else len(header.cells)):
             return True
-        last = len(cells) - 1
-        if all(column.index != last for column in header.columns.values()):
-            return False
+        last, ending = len(cells) - 1, cells[-1]
+        role = next((role for role, column in header.columns.items() if column.index == last), None)
         before = [row[last] for row in rows if len(row) > last]
-        if line.count('"') % 2 or (
-            cells[last] not in before
-            and any(b.startswith(cells[last]) for b in before)
-            and not cells[last][-1:].isdigit()
-            and cells[last].lower() not in LOST_WORDS
-        ):
+        if role is None:
+            return False
+        if line.count('"') % 2:
             return True
-        if cells[last].lower() in LOST_WORDS:
-            return last == header.columns["y"].index and cells[header.columns["x"].index][-1:].isdigit()
+        if role == "viewer":
+            return _begins_one_of(ending, before)
+        if not ending[-1:].isdigit():
+            half_a_position = role == "y" and any(c.isdigit() for c in cells[header.columns["x"].index])
+            return half_a_position or (ending.lower() not in LOST_WORDS and _begins_one_of(ending, before))
         numbers = [cell for cell in before if cell[-1:].isdigit()]
         if len(numbers) < 10:
             return False
         fewest = min(map(_decimals, numbers))
-        return _decimals(cells[last]) < fewest or (not fewest and len(cells[last]) < min(map(len, numbers)))
+        return _decimals(ending) < fewest or (not fewest and len(ending) < min(map(len, numbers)))
+
+
+def _begins_one_of(ending: str, cells: list[str]) -> bool:
+    return ending not in cells and any(cell.startswith(ending) for cell in cells)
+
+
+def _swallows_a_row(cells: list[str], header: Header) -> bool:
+    """Whether a cell that runs over several lines holds what looks like another row."""
+    inner_lines = (line for cell in cells for line in cell.split("\n")[1:])
+    return any(line.count(header.separator) >= len(header.cells) - 1 for line in inner_lines)
 
 
 def _decimals(number: str) -> int:

@@ -69,8 +69,10 @@ class StampReader:
     def _settle_dates(self, days: list[str]) -> None:
         numeric = [match for day in days if (match := re.match(r"\D*(\d\d?)([-/.]) ?(\d\d?)\2", day))]
         self._day_first = any(match[2] == "." or int(match[1]) > 12 for match in numeric)
-        self._undated = days[0].startswith("00:00:00") and not re.search(r"\d{4}\b.*\d|[/.]", days[0])
-        if numeric and not self._day_first and all(int(match[3]) <= 12 for match in numeric):
+        self._undated = days[0].startswith("00:00:00") and not re.search(r"[/.]|-.*-|, ", days[0])
+        either_way = not self._day_first and all(int(match[3]) <= 12 for match in numeric)
+        short_year = not re.search(r"(?<![+\d-])\d{4}|-\d{4}\b.*:", days[0])
+        if numeric and (either_way or short_year):
             self._undated = True
             self._notes.append(
                 f"The date {days[0].partition('00:00:00')[0].strip()} does not show which is day and "

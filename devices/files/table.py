@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -38,6 +39,11 @@ def read_table(path: Path, blocks: Iterator[bytes], options: TableOptions, spool
     return table.finish()
 
 
+def _tidy(name: str) -> str:
+    """A viewer's name without the differences that nobody can see."""
+    return " ".join(unicodedata.normalize("NFC", name).replace("\0", "").split())
+
+
 class _Table:
     def __init__(self, path: Path, header: Header, options: TableOptions, spool: Spool) -> None:
         self._path, self._header, self._options, self._spool = path, header, options, spool
@@ -46,7 +52,8 @@ class _Table:
         self._numbers = NumberReader(header.separator)
         self._stamps: StampReader | None = None
         self._time_unit: str | None = None
-        self._waiting: list[tuple[str, Floats]] = []  # until there are enough to settle the time unit
+        # Samples wait here until there are enough to settle the time unit.
+        self._waiting: list[tuple[str, Floats, Floats, Floats]] = []
         self._some_points: list[Floats] = []
         self._recordings: dict[str, Recording] = {}
 
@@ -63,14 +70,18 @@ class _Table:
         if table.is_empty():
             return
         for viewer, rows in self._by_viewer(table):
-            samples = np.array([rows[role].to_numpy() for role in ("time", "x", "y")])
-            self._some_points.append(samples[1:, :: 1 + len(table) // 512].copy())
-            self._waiting.append((viewer, samples))
-        if self._time_unit or sum(samples.shape[1] for _, samples in self._waiting) >= 4096:
+            t, x, y = (rows[role].to_numpy() for role in ("time", "x", "y"))
+            stride = 1 + len(table) // 512
+            self._some_points.append(np.array([x[::stride], y[::stride]]))
+            self._waiting.append((viewer, t, x, y))
+        if self._time_unit or self._samples_waiting() >= 4096:
             self._store()
 
+    def _samples_waiting(self) -> int:
+        return sum(len(t) for _, t, _, _ in self._waiting)
+
     def finish(self) -> list[Recording]:
-        count = sum(samples.shape[1] for _, samples in self._waiting)
+        count = self._samples_waiting()
         if not self._recordings and count < 2:
             held = "only one sample" if count else "a header but no samples"
             raise SourceError(f"it has {held}, and a recording needs at least two; export it again.")
@@ -78,6 +89,11 @@ class _Table:
         columns, points = self._header.columns, np.concatenate(self._some_points, axis=1)
         unit = units.position_unit(columns["x"], columns["y"], self._options, points, self._notes)
         for recording in self._recordings.values():
+            if recording.samples < 2:
+                raise SourceError(
+                    f"viewer {recording.name!r} has only one sample, and a recording needs at least two; "
+                    "correct or delete that row."
+                )
             recording.unit, recording.origin = unit, self._options.origin or "top-left"
             recording.notes += self._notes + self._rows.notes()
         return list(self._recordings.values())
@@ -101,14 +117,16 @@ class _Table:
     def _by_viewer(self, table: pl.DataFrame) -> list[tuple[str, pl.DataFrame]]:
         if "viewer" not in table.columns:
             return [("", table)]
-        names = table["viewer"].fill_null("").str.strip_chars().alias(self._header.columns["viewer"].name)
-        known = set(self._recordings).union(name for name, _ in self._waiting)
-        known.update(names.unique().head(MAX_VIEWERS + 1))
-        if len(known) > MAX_VIEWERS:
+        names = table["viewer"].fill_null("").alias(self._header.columns["viewer"].name)
+        tidy = {name: _tidy(name) for name in names.unique().head(2 * MAX_VIEWERS)}
+        known = set(self._recordings).union((name for name, *_ in self._waiting), tidy.values())
+        if len(known) > MAX_VIEWERS or len(tidy) == 2 * MAX_VIEWERS:
             raise SourceError(
                 f"column {names.name!r} names over {MAX_VIEWERS:,} viewers, which is the limit; "
                 "check --viewer-column or split the file."
             )
+        if any(name != tidied for name, tidied in tidy.items()):
+            names = names.replace(tidy)
         if "" in known and len(known) > 1:
             unnamed = names == ""
             problem = "but some rows name a viewer and some do not; fill in every row"
@@ -118,11 +136,11 @@ class _Table:
 
     def _store(self) -> None:
         if self._time_unit is None:
-            longest = max(self._waiting, key=lambda entry: entry[1].shape[1])[0]
-            t = np.concatenate([samples[0] for viewer, samples in self._waiting if viewer == longest])
+            longest = max(self._waiting, key=lambda entry: len(entry[1]))[0]
+            t = np.concatenate([t for viewer, t, _, _ in self._waiting if viewer == longest])
             stated = "s" if self._stamps else self._options.time_unit
             self._time_unit = units.time_unit(self._header.columns["time"], stated, t, self._notes)
-        for viewer, (t, x, y) in self._waiting:
+        for viewer, t, x, y in self._waiting:
             if viewer not in self._recordings:
                 kind = self._header.profile.format
                 self._recordings[viewer] = Recording(viewer, self._path, self._spool, format=kind)

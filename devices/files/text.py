@@ -10,6 +10,8 @@ from streamgaze.errors import NotARecordingError, SourceError
 
 BLOCK_BYTES = 4 << 20
 MAX_LINE_BYTES = 1 << 20
+# What Windows and its spreadsheets write. Among rarer code pages, a lone accent fits too many.
+_ENCODINGS = "utf_16 utf_16_le utf_16_be utf_32 cp1252 cp1251 cp932 gb18030 cp949".split()  # noqa: SIM905
 _NON_ASCII = bytes(range(128, 256))
 
 
@@ -69,9 +71,17 @@ def _as_utf8(chunks: Iterator[bytes]) -> Iterator[bytes]:
             if chunk.isascii() and b"\0" not in chunk[:4]:
                 yield chunk
                 continue
-            from charset_normalizer import from_bytes
-
             # The chunk may end in the middle of a character.
-            match = from_bytes(chunk.rstrip(_NON_ASCII) if len(chunk) == BLOCK_BYTES else chunk).best()
-            decoder = codecs.getincrementaldecoder(match.encoding if match else "utf-8")("replace")
+            whole = chunk.rstrip(_NON_ASCII) if len(chunk) == BLOCK_BYTES else chunk
+            decoder = codecs.getincrementaldecoder(_encoding(whole))("replace")
         yield decoder.decode(chunk).removeprefix("\ufeff").encode()
+
+
+def _encoding(sample: bytes) -> str:
+    # Asked about valid UTF-8 that is nearly all digits, charset-normalizer can answer Korean.
+    if b"\0" not in sample[:4] and sample.decode(errors="replace").encode() == sample:
+        return "utf-8"
+    from charset_normalizer import from_bytes
+
+    match = from_bytes(sample, cp_isolation=_ENCODINGS).best()
+    return match.encoding if match else "cp1252"

@@ -9,7 +9,7 @@ import numpy as np
 from streamgaze.errors import SourceError
 from streamgaze.recording import TableOptions, typical_step
 
-from .columns import Column
+from .columns import Column, parse_name
 
 if TYPE_CHECKING:
     from streamgaze.kernels import Floats
@@ -28,7 +28,7 @@ def time_unit(column: Column, stated: str | None, t: Floats, notes: list[str]) -
     plausible = next((u for u, scale in PER_SECOND.items() if SLOWEST_HZ <= scale / step <= FASTEST_HZ), None)
     unit = stated or (column.unit if column.unit in PER_SECOND else None)
     if unit is None:
-        is_t = column.name.lower() == "t"
+        is_t = parse_name(column.name)[0] == "t"
         if plausible is None or column.unit == "other":
             raise SourceError(
                 f"column {column.name!r} advances by {step:.3g} a sample, which does not settle its unit; "
@@ -59,7 +59,7 @@ def position_unit(x: Column, y: Column, options: TableOptions, points: Floats, n
     """The unit of a file's positions, given an even selection of them as rows of x and y."""
     points = points[:, np.isfinite(points).all(axis=0)]
     zero = ~points.any(axis=0)
-    if np.count_nonzero(zero) > max(1, 0.01 * len(zero)):
+    if np.count_nonzero(zero) > max(1, 0.01 * zero.size):
         notes.append(
             f"About {zero.mean():.0%} of positions are (0, 0); if that means lost, empty those cells."
         )
@@ -70,7 +70,13 @@ def position_unit(x: Column, y: Column, options: TableOptions, points: Floats, n
             f"columns {x.name!r} and {y.name!r} are not both in pixels, fractions or degrees; "
             "convert them, or pass --unit px, fraction or deg."
         )
-    unit = options.unit or next(iter(named), None) or _plausible_position_unit(points, notes)
+    unit = options.unit or x.unit or y.unit or _plausible_position_unit(points, notes)
+    largest = {"px": 30_000, "fraction": 5, "deg": 180}[unit]
+    if (share := (np.abs(points) > largest).any(axis=0).mean() if points.size else 0) > 0.01:
+        notes.append(
+            f"About {share:.0%} of positions are beyond {largest:,} {unit}, far off any screen; "
+            "check --unit, the decimal marks and how the file marks lost samples."
+        )
     if options.origin is None:
         if unit == "deg":
             notes.append(
