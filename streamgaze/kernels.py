@@ -14,11 +14,22 @@ Records = Any
 Record = Any
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
+_OPTIONS = {"cache": True, "nogil": True, "error_model": "numpy"}
 
 
 def kernel(function: _Function) -> _Function:
     """Compile on first use and cache on disk. No fastmath: NaN marks lost gaze and must compare as NaN."""
-    return cast(_Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+    return cast(_Function, numba.njit(**_OPTIONS)(function))
+
+
+def streaming_kernel(function: _Function) -> _Function:
+    """A kernel that allocates nothing, so passing arrays around in its loops needs no reference counts."""
+    return cast(_Function, numba.njit(**_OPTIONS, _nrt=False)(function))
+
+
+def inlined(function: _Function) -> _Function:
+    """A step of a streaming kernel that runs once per sample."""
+    return cast(_Function, numba.njit(**_OPTIONS, _nrt=False, forceinline=True)(function))
 
 
 def state(dtype: np.dtype[np.void], **fields: float) -> Records:

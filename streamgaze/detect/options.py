@@ -1,0 +1,50 @@
+"""The detectors' settings, in degrees and seconds. docs/settings.md explains each."""
+
+from typing import Annotated
+
+import msgspec
+
+# The upper bounds keep every detector's memory small, and catch milliseconds given as seconds.
+Seconds = Annotated[float, msgspec.Meta(ge=0, le=2)]
+Degrees = Annotated[float, msgspec.Meta(ge=0, le=90)]
+
+
+class DetectorOptions(msgspec.Struct, frozen=True, forbid_unknown_fields=True, tag_field="name"):
+    """How every detector treats lost data."""
+
+    max_gap_s: Seconds = 0.075
+    loss_padding_s: Seconds = 0.02
+    max_blink_s: Annotated[float, msgspec.Meta(ge=0.2, le=2)] = 0.5
+    max_saccade_s: Seconds = 0.3
+
+
+class IvtOptions(DetectorOptions, frozen=True, tag="ivt"):
+    velocity_deg_s: Annotated[float, msgspec.Meta(gt=0, le=1000)] = 30.0
+    velocity_window_s: Seconds = 0.02
+    median_window_s: Annotated[float, msgspec.Meta(ge=0, le=0.2)] = 0.0
+    merge_gap_s: Seconds = 0.075
+    merge_distance_deg: Degrees = 0.5
+    min_duration_s: Seconds = 0.06
+
+
+class IdtOptions(DetectorOptions, frozen=True, tag="idt"):
+    dispersion_deg: Degrees = 1.0
+    min_duration_s: Seconds = 0.1
+
+
+class ProjectionOptions(DetectorOptions, frozen=True, tag="projection"):
+    bin_deg: Annotated[float, msgspec.Meta(ge=0.05, le=10)] = 0.3
+    bin_dwell_s: Seconds = 0.02
+    density_s_deg2: Annotated[float, msgspec.Meta(ge=0, le=100)] = 0.02
+    expansion: Annotated[float, msgspec.Meta(ge=0, le=1)] = 0.1
+    slice_gap_s: Seconds = 0.15
+    min_duration_s: Seconds = 0.15
+
+
+AnyDetectorOptions = IvtOptions | IdtOptions | ProjectionOptions
+DETECTORS: dict[str, type[AnyDetectorOptions]] = {
+    "ivt": IvtOptions,
+    "idt": IdtOptions,
+    "projection": ProjectionOptions,
+}
+DEFAULT_DETECTOR = "ivt"

@@ -1,0 +1,131 @@
+"""Close frames as the watermark passes them, and measure the audience's points in each."""
+
+import math
+from bisect import bisect_right, insort
+from collections import Counter
+from itertools import pairwise
+
+import numpy as np
+
+from streamgaze.frames import points as p
+from streamgaze.frames.dispersion import ellipse_area, grid_gini, moments
+from streamgaze.frames.points import PendingPoints
+from streamgaze.kernels import Floats, kernel
+from streamgaze.messages import Frame
+from streamgaze.settings import FrameSettings
+from streamgaze.stimulus import Stimulus
+
+MAX_EMPTY_S = 60.0  # a longer stretch without anyone's samples gets no frames
+_NOBODY = np.empty((0, p.COLUMNS))
+
+
+class Audience:
+    def __init__(self, settings: FrameSettings, stimulus: Stimulus) -> None:
+        self.pending = PendingPoints()
+        self.late: Counter[int] = Counter()  # samples that came after their frame had closed, by viewer
+        self.size = stimulus.size or (0.0, 0.0)
+        self._settings, self._stimulus = settings, stimulus
+        self._enrolled_since: list[float] = []
+        self._closed = self._next_due = -math.inf
+        self._known = 0
+        self._next_frame = 0
+        self._held: list[Frame] = []
+
+    def enrol(self, since: float) -> None:
+        insort(self._enrolled_since, since)
+
+    def close(self, watermark: float) -> list[Frame]:
+        """The frames that end by `watermark`, in order."""
+        pending = self.pending
+        if pending.count > self._known:
+            self._next_due = min(self._next_due, pending.rows[self._known : pending.count, p.DUE].min())
+            self._known = pending.count
+        if watermark < self._next_due:
+            return []
+        rows = pending.take(watermark)
+        self._known = pending.count
+        self._next_due = pending.rows[: pending.count, p.DUE].min(initial=math.inf)
+        on_time = rows[:, p.DUE] > self._closed
+        for viewer, samples in rows[~on_time][:, [p.VIEWER, p.SAMPLES]].tolist():
+            self.late[int(viewer)] += int(samples)
+        frames = []
+        for points in _by_frame(rows[on_time]):
+            self._closed = points[0, p.DUE]
+            frames += self._in_sequence(points)
+        return frames
+
+    def _in_sequence(self, points: Floats) -> list[Frame]:
+        """A frame, after any that nobody had a sample in."""
+        number = int(points[0, p.FRAME])
+        enrolled = bisect_right(self._enrolled_since, self._closed)
+        if number - self._next_frame <= MAX_EMPTY_S * (self._stimulus.fps or 0):
+            self._held += [self._measure(empty, _NOBODY, enrolled) for empty in range(self._next_frame, number)]
+        self._next_frame = number + 1
+        self._held.append(self._measure(number, points, enrolled))
+        if points[:, p.TRAILING].all():
+            return []  # stand-ins alone do not carry the frames past the data's end
+        frames, self._held = self._held, []
+        return frames
+
+    def _measure(self, number: int, points: Floats, enrolled: int) -> Frame:
+        settings = self._settings
+        count, off, gini, px, deg = _spread(points, *self.size, *settings.grid)
+        x, y, variance_x, variance_y, covariance = px
+        has_ellipse = count >= 3
+        return Frame(
+            stimulus=self._stimulus.name,
+            frame=number,
+            revision=0,
+            t=self._stimulus.frame_time(number),
+            viewers=count,
+            enrolled=enrolled,
+            off_stimulus=off,
+            accepted=count > 0 and count >= settings.quorum * enrolled - 1e-9,
+            gini=gini if count >= 2 else None,
+            bvcea_px2=ellipse_area(*px[2:], settings.bvcea_k) if has_ellipse else None,
+            bvcea_deg2=ellipse_area(*deg[2:], settings.bvcea_k) if has_ellipse else None,
+            x=x if count else None,
+            y=y if count else None,
+            sd_x_px=math.sqrt(variance_x) if has_ellipse else None,
+            sd_y_px=math.sqrt(variance_y) if has_ellipse else None,
+            covariance_px2=covariance if has_ellipse else None,
+        )
+
+
+def _by_frame(rows: Floats) -> list[Floats]:
+    """Each frame's points: a viewer's last, and sorted by place, so that no sum depends on arrival order."""
+    if not len(rows):
+        return []
+    rows = rows[np.lexsort((rows[:, p.VIEWER], rows[:, p.FRAME]))]
+    rows = rows[np.append((rows[1:, [p.FRAME, p.VIEWER]] != rows[:-1, [p.FRAME, p.VIEWER]]).any(axis=1), True)]
+    rows = rows[np.lexsort((rows[:, p.Y], rows[:, p.X], rows[:, p.FRAME]))]
+    edges = [0, *(np.flatnonzero(np.diff(rows[:, p.FRAME])) + 1).tolist(), len(rows)]
+    return [rows[start:stop] for start, stop in pairwise(edges)]
+
+
+_Moments = tuple[float, float, float, float, float]
+
+
+@kernel
+def _spread(
+    points: Floats, width: float, height: float, columns: int, rows: int
+) -> tuple[int, int, float, _Moments, _Moments]:
+    """The counts on and off the stimulus, the Gini index, and the moments in pixels and in degrees."""
+    x, y = np.empty(len(points)), np.empty(len(points))
+    count = off = 0
+    centre_x = centre_y = distance_x = distance_y = 0.0
+    for point in points:
+        if 0 <= point[p.X] < width and 0 <= point[p.Y] < height:
+            x[count], y[count] = point[p.X], point[p.Y]
+            count += 1
+            centre_x, distance_x = centre_x + point[p.CENTRE_X], distance_x + point[p.DISTANCE_X]
+            centre_y, distance_y = centre_y + point[p.CENTRE_Y], distance_y + point[p.DISTANCE_Y]
+        elif not math.isnan(point[p.X]):
+            off += 1
+    x, y = x[:count], y[:count]
+    gini, in_pixels = grid_gini(x, y, width, height, columns, rows), moments(x, y)
+    # One geometry for all, their mean, or viewers on different screens would seem to disagree.
+    for k in range(count):
+        x[k] = math.degrees(math.atan((x[k] * count - centre_x) / distance_x))
+        y[k] = math.degrees(math.atan((y[k] * count - centre_y) / distance_y))
+    return count, off, gini, in_pixels, moments(x, y)

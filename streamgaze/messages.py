@@ -1,0 +1,175 @@
+"""What the pipeline puts out. The feed sends these as JSON, and `analyze` writes them as table rows."""
+
+import re
+from typing import Any, ClassVar
+
+import msgspec
+
+
+def _type_name(class_name: str) -> str:
+    return re.sub(r"(?<=.)(?=[A-Z])", "_", class_name).lower()
+
+
+class Message(msgspec.Struct, tag_field="type", tag=_type_name):
+    type: ClassVar[str]
+
+    def __init_subclass__(cls) -> None:
+        cls.type = _type_name(cls.__name__)
+
+
+class Gaze(Message, gc=False):
+    """A viewer's newest position in screen pixels, or None while it is lost."""
+
+    viewer: str
+    t: float
+    x: float | None
+    y: float | None
+
+
+class FixationStart(Message, gc=False):
+    """Early notice of the fixation that will follow under the same id."""
+
+    viewer: str
+    id: int
+    onset: float
+    x: float
+    y: float
+
+
+class Event(Message, gc=False):
+    """A final event, sent once. `x` and `y` are its centre in screen pixels."""
+
+    viewer: str
+    id: int
+    onset: float
+    offset: float
+    duration_s: float
+    x: float
+    y: float
+
+
+class Fixation(Event, gc=False):
+    sd_deg: float
+    rms_deg: float
+
+
+class Saccade(Event, gc=False):
+    x0: float
+    y0: float
+    x1: float
+    y1: float
+    amplitude_deg: float
+    direction_deg: float
+    peak_velocity_deg_s: float
+
+
+class Blink(Event, gc=False):
+    """Its position is the last one measured before the eye closed."""
+
+
+class MergedSaccade(Message, gc=False):
+    """An arrow from one fixation's centre to a later one's, in stimulus pixels."""
+
+    viewer: str
+    id: int
+    onset: float
+    offset: float
+    x0: float
+    y0: float
+    x1: float
+    y1: float
+    parts: int
+    amplitude_deg: float
+    direction_deg: float
+    stimulus: str
+
+
+class Cluster(msgspec.Struct, gc=False):
+    id: int
+    size: int
+    viewers: list[str]
+    x0: float
+    y0: float
+    x1: float
+    y1: float
+    direction_deg: float
+
+
+class Clusters(Message):
+    """The saccade clusters of the window that ends at `t`, largest first."""
+
+    t: float
+    stimulus: str
+    window_s: float
+    saccades: int
+    clusters: list[Cluster]
+
+
+class Frame(Message, gc=False):
+    """The audience's dispersion in one video frame. Of several revisions, the last counts."""
+
+    stimulus: str
+    frame: int
+    revision: int
+    t: float
+    viewers: int
+    enrolled: int
+    off_stimulus: int
+    accepted: bool
+    gini: float | None
+    bvcea_px2: float | None
+    bvcea_deg2: float | None
+    x: float | None
+    y: float | None
+    sd_x_px: float | None
+    sd_y_px: float | None
+    covariance_px2: float | None
+
+
+class Quality(Message, gc=False):
+    """How a viewer's data has been lately. The counts run from the start."""
+
+    viewer: str
+    t: float | None
+    state: str
+    rate_hz: float | None
+    loss: float | None
+    rms_deg: float | None
+    sd_deg: float | None
+    samples: int
+    lost: int
+    dropped: int
+    late: int
+    clock_jumps: int
+
+
+class Marker(Message, gc=False):
+    """A label on the timeline. Without a viewer it holds for all."""
+
+    t: float
+    text: str
+    viewer: str | None = None
+
+
+class Notice(Message, gc=False):
+    """Something that the experimenter should know, in words."""
+
+    text: str
+    viewer: str | None = None
+    level: str = "warning"
+
+
+class Session(Message):
+    """The first message to every client: the settings and the state so far."""
+
+    version: str
+    viewers: list[str]
+    settings: dict[str, Any]
+    state: list[Message]
+
+
+class End(Message):
+    """The last message to every client."""
+
+    reason: str
+    text: str

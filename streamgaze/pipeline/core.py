@@ -1,0 +1,148 @@
+"""The pipeline. `run`, `analyze` and the tests all drive this one object, so they cannot disagree."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable
+
+from streamgaze.errors import SourceError
+from streamgaze.frames.audience import Audience
+from streamgaze.frames.timeline import Span
+from streamgaze.inputs import Chunk, Input, Join, Leave, Mark, Note, Silence
+from streamgaze.messages import Marker, Message, Notice
+from streamgaze.pipeline.viewer import ENDED, SILENT, TRACKING, Viewer
+from streamgaze.saccades.window import SaccadeWindow, Snapshot
+from streamgaze.settings import Settings
+from streamgaze.stimulus import Stimulus
+
+MAX_VIEWERS = 5_000
+
+
+class Pipeline:
+    """Takes inputs and returns messages.
+
+    Final results do not depend on how samples are chunked, how viewers are interleaved, or how the
+    inputs are divided between calls.
+    """
+
+    def __init__(self, settings: Settings, stimulus: Stimulus) -> None:
+        self.settings, self.stimulus = settings, stimulus
+        self.viewers: dict[str, Viewer] = {}
+        self._audience = Audience(settings.frames, stimulus)
+        self._windows: defaultdict[str, SaccadeWindow] = defaultdict(SaccadeWindow)
+        self._clustered = -math.inf
+
+    @property
+    def stimulus_size(self) -> tuple[float, float]:
+        return self._audience.size
+
+    def process(self, inputs: Iterable[Input]) -> list[Message]:
+        messages: list[Message] = []
+        for item in inputs:
+            if type(item) is Chunk:
+                self._chunk(item, messages)
+            else:
+                messages += self._other(item)
+        return messages + self._close_frames()
+
+    def finish(self) -> list[Message]:
+        """End every viewer's data, and close what is open."""
+        return self.process([Leave(name) for name, viewer in self.viewers.items() if viewer.state != ENDED])
+
+    def windows_due(self, now: bool = False) -> list[Snapshot]:
+        """The saccade windows, if it is time to cluster them again. Doing so is left to the caller."""
+        settings = self.settings.clusters
+        time = max((viewer.points.watermark for viewer in self.viewers.values()), default=-math.inf)
+        if time == -math.inf:
+            return []
+        if not now:
+            time = math.floor(time / settings.every_s) * settings.every_s
+            if time <= self._clustered:
+                return []
+        self._clustered = time
+        names = list(self.viewers)
+        return [
+            Snapshot(time, stimulus, window.since(time - settings.window_s), names, settings)
+            for stimulus, window in self._windows.items()
+        ]
+
+    def _chunk(self, chunk: Chunk, messages: list[Message]) -> None:
+        viewer = self.viewers[chunk.viewer]
+        if viewer.state != TRACKING:
+            if not len(chunk.t):
+                return
+            # Waiting for them again lowers the watermark, so first close what it has reached.
+            messages += self._close_frames()
+            viewer.state = TRACKING
+            if viewer.promised == math.inf:
+                viewer.promised = -math.inf
+            if viewer.join.video_start is None and self.settings.frames.video_start == "first-sample":
+                self._start_video(viewer, float(chunk.t[0]) - viewer.join.origin)
+        messages += viewer.push(chunk)
+        if viewer.arrows:
+            self._collect_arrows(viewer)
+        if viewer.report_is_due():
+            messages += self._report(viewer)
+
+    def _other(self, item: Input) -> list[Message]:
+        match item:
+            case Join():
+                return self._close_frames() + self._join(item)
+            case Silence(name, None):
+                return self._stop(self.viewers[name], SILENT, math.inf)
+            case Silence(name, float(seconds)) if seconds > self.settings.detector.max_blink_s + 1e-3:
+                return self._stop(self.viewers[name], SILENT, seconds - 1e-3)
+            case Leave(name):
+                return self._stop(self.viewers[name], ENDED, math.inf)
+            case Mark():
+                return self._mark(item)
+            case Note(text, name, level):
+                return [Notice(text, name, level)]
+        return []
+
+    def _join(self, join: Join) -> list[Message]:
+        if join.viewer in self.viewers:
+            raise SourceError(f"Two sources both have a viewer named '{join.viewer}': rename one.")
+        if len(self.viewers) >= MAX_VIEWERS:
+            raise SourceError(f"A session holds at most {MAX_VIEWERS:,} viewers: divide them between runs.")
+        rect = self.stimulus.rect_on(join.screen, self.settings.stimulus.rect)
+        if not self.viewers and self.stimulus.size is None:
+            self._audience.size = (float(rect[2]), float(rect[3]))
+        viewer = Viewer(len(self.viewers), join, self.settings, self.stimulus, self._audience.pending)
+        self.viewers[join.viewer] = viewer
+        self._audience.enrol(-math.inf if join.since is None else join.since)
+        if join.video_start is not None:
+            timed = self.stimulus.fps or self.settings.frames.video_start is not None
+            self._start_video(viewer, join.video_start if timed else -math.inf)
+        return self._report(viewer)
+
+    def _start_video(self, viewer: Viewer, time: float) -> None:
+        if viewer.points.timeline.at(math.inf).playing:
+            return
+        rect = self.stimulus.rect_on(viewer.join.screen, self.settings.stimulus.rect)
+        viewer.points.add_span(Span(time, stimulus=0, take=1, playing=True).placed(rect, self.stimulus_size))
+
+    def _mark(self, mark: Mark) -> list[Message]:
+        if self.settings.frames.video_start == f"marker:{mark.text}":
+            for viewer in [self.viewers[mark.viewer]] if mark.viewer else self.viewers.values():
+                self._start_video(viewer, mark.t - viewer.join.origin if mark.viewer else mark.t)
+        return [Marker(mark.t, mark.text, mark.viewer)]
+
+    def _stop(self, viewer: Viewer, state: str, quiet_s: float) -> list[Message]:
+        messages = viewer.close()
+        self._collect_arrows(viewer)
+        viewer.state = state
+        viewer.promised = math.inf if quiet_s == math.inf else viewer.points.watermark + quiet_s
+        return messages + self._report(viewer)
+
+    def _collect_arrows(self, viewer: Viewer) -> None:
+        for arrow, time in viewer.arrows:
+            self._windows[arrow.stimulus].add(arrow, time, viewer.number)
+        viewer.arrows.clear()
+
+    def _report(self, viewer: Viewer) -> list[Message]:
+        return [*viewer.quality.report(viewer.detector.counts(), viewer.state, self._audience.late[viewer.number])]
+
+    def _close_frames(self) -> list[Message]:
+        if not self._audience.pending.count:
+            return []
+        return [*self._audience.close(min(viewer.watermark for viewer in self.viewers.values()))]

@@ -1,0 +1,81 @@
+"""One viewer's stages in a row: detector, frame points, saccade merger and quality."""
+
+import math
+
+from streamgaze.detect.detector import Detector
+from streamgaze.frames.points import PendingPoints, PointGatherer
+from streamgaze.frames.timeline import NO_STIMULUS
+from streamgaze.inputs import Chunk, Join
+from streamgaze.messages import Fixation, MergedSaccade, Message, Saccade
+from streamgaze.pipeline.quality import REPORT_EVERY_S, QualityMeter
+from streamgaze.saccades.merger import Merger, Stop
+from streamgaze.settings import Settings
+from streamgaze.stimulus import Stimulus
+
+WAITING, TRACKING, SILENT, ENDED = "waiting", "tracking", "silent", "ended"
+
+
+class Viewer:
+    def __init__(
+        self, number: int, join: Join, settings: Settings, stimulus: Stimulus, pending: PendingPoints
+    ) -> None:
+        self.number, self.join = number, join
+        self.state = WAITING
+        self.points = PointGatherer(number, join.origin, join.screen, stimulus, pending)
+        self.promised = -math.inf  # the session time before which no more samples will come
+        self.quality = QualityMeter(join.viewer)
+        self.detector = Detector(join.screen, settings.detector, join.viewer, self.points.read)
+        self.arrows: list[tuple[MergedSaccade, float]] = []  # new ones, with their session time
+        self._stimuli = [stimulus.name]
+        self._merger = Merger(join.viewer, join.screen, settings.merger)
+        self._reported = -math.inf
+        self._take = -1
+        self._linked = self._chained = False
+
+    @property
+    def watermark(self) -> float:
+        return max(self.points.watermark, self.promised)
+
+    def push(self, chunk: Chunk) -> list[Message]:
+        return self._follow(self.detector.step(chunk.t, chunk.x, chunk.y))
+
+    def close(self) -> list[Message]:
+        return self._follow(self.detector.close())
+
+    def report_is_due(self) -> bool:
+        if self.points.watermark < self._reported + REPORT_EVERY_S or self.points.watermark == -math.inf:
+            return False
+        self._reported = self.points.watermark
+        return True
+
+    def _follow(self, messages: list[Message]) -> list[Message]:
+        """Add the merged saccades that these events complete."""
+        merged: list[MergedSaccade] = []
+        for message in messages:
+            if isinstance(message, Fixation):
+                self.quality.add(message)
+                merged += self._add_stop(message)
+            elif isinstance(message, Saccade):
+                self._linked = True
+        if self._chained and not self.detector.scanpath_open:
+            self._chained = False
+            merged += self._merger.cut()
+        if merged:
+            origin = self.points.origin
+            self.arrows += [(arrow, arrow.offset - origin) for arrow in merged]
+            messages += merged
+        return messages
+
+    def _add_stop(self, fixation: Fixation) -> list[MergedSaccade]:
+        origin, timeline = self.points.origin, self.points.timeline
+        first, last = timeline.at(fixation.onset - origin), timeline.at(fixation.offset - origin)
+        if first.stimulus == NO_STIMULUS:
+            first = last  # it was under way when the stimulus appeared
+        merged = [] if self._linked and first.take == self._take else self._merger.cut()
+        self._linked, self._chained, self._take = False, True, first.take
+        if first.stimulus != NO_STIMULUS:
+            place = (fixation.x, fixation.y)
+            arrival = Stop(fixation.onset, place, first.to_stimulus(*place))
+            departure = Stop(fixation.offset, place, arrival.stimulus)
+            merged += self._merger.add(arrival, departure, self._stimuli[first.stimulus])
+        return merged

@@ -1,0 +1,184 @@
+"""All settings, their limits, and reading them from TOML with flags on top."""
+
+import difflib
+import math
+import re
+import tomllib
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal, TypeVar
+
+import msgspec
+from msgspec import Meta, field
+
+from streamgaze import __version__
+from streamgaze.detect.options import DEFAULT_DETECTOR, DETECTORS, AnyDetectorOptions, Degrees
+from streamgaze.errors import SettingsError
+from streamgaze.recording import TableOptions
+from streamgaze.screen import Screen
+
+Linkage = Literal["single", "complete"]
+Positive = Annotated[float, Meta(gt=0, le=1e6)]
+Cells = Annotated[int, Meta(ge=1, le=1000)]
+Rect = tuple[float, float, Positive, Positive]
+_Struct = TypeVar("_Struct")
+
+
+class _Section(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    pass
+
+
+class ScreenSettings(_Section, frozen=True):
+    """What the user says of the screen. A file or device may supply the rest."""
+
+    width_px: Positive | None = None
+    height_px: Positive | None = None
+    width_cm: Positive | None = None
+    height_cm: Positive | None = None
+    distance_cm: Positive | None = None
+
+    def complete(self, source: str, **stated: float | None) -> Screen:
+        """The full geometry, from these settings and, where they are silent, what the source states."""
+        known = {k: v for k, v in (*stated.items(), *msgspec.structs.asdict(self).items()) if v is not None}
+        flags = {
+            "--screen 1920x1080 (pixels)": ("width_px", "height_px"),
+            "--screen-size 53x30 (cm)": ("width_cm", "height_cm"),
+            "--distance 60 (cm from the eyes)": ("distance_cm",),
+        }
+        if missing := [flag for flag, names in flags.items() if not known.keys() >= set(names)]:
+            raise SettingsError(
+                f"The screen geometry of {source} is needed to work in degrees: "
+                f"pass your own values for {', '.join(missing)}."
+            )
+        return Screen(**known)
+
+
+class MergerSettings(_Section, frozen=True):
+    max_angle_deg: Annotated[float, Meta(ge=0, le=180)] = 15.0
+    max_fixation_s: Annotated[float, Meta(ge=0, le=10)] = 0.2
+    min_length_deg: Degrees = 1.0
+
+
+class ClusterSettings(_Section, frozen=True):
+    angle_cutoff_deg: Annotated[float, Meta(ge=0, le=360)] = 10.0
+    angle_linkage: Linkage = "complete"
+    directed: bool = True
+    distance_cutoff_px: Annotated[float, Meta(ge=0, le=1e6)] = 25.0
+    distance_linkage: Linkage = "single"
+    min_size: Annotated[int, Meta(ge=1, le=1_000_000)] = 1
+    window_s: Annotated[float, Meta(gt=0, le=1e6)] = 30.0
+    every_s: Annotated[float, Meta(ge=0.1, le=3600)] = 1.0
+
+
+class FrameSettings(_Section, frozen=True):
+    fps: Annotated[float, Meta(gt=0, le=1000)] | None = None
+    video_start: float | str | None = None
+    grid: tuple[Cells, Cells] = (8, 6)
+    quorum: Annotated[float, Meta(ge=0, le=1)] = 0.8
+    bvcea_k: Positive = 1.0
+
+    def __post_init__(self) -> None:
+        start = self.video_start
+        named = isinstance(start, str) and re.fullmatch("first-sample|marker:.+", start)
+        if not (start is None or named or (isinstance(start, float | int) and math.isfinite(start))):
+            raise ValueError(f"video_start must be seconds, first-sample or marker:TEXT, not {start!r}")
+
+
+class StimulusSettings(_Section, frozen=True):
+    video: str | None = None
+    image: str | None = None
+    rect: Rect | Literal["fit", "centre"] | None = None
+
+    def __post_init__(self) -> None:
+        if self.video and self.image:
+            raise ValueError("give a video or an image, not both")
+        if isinstance(self.rect, tuple) and not math.isfinite(sum(self.rect)):
+            raise ValueError("rect must be four finite numbers")
+
+
+class Settings(_Section, frozen=True):
+    """Everything that affects a result."""
+
+    version: str = __version__
+    screen: ScreenSettings = ScreenSettings()
+    table: TableOptions = field(default_factory=TableOptions)
+    detector: AnyDetectorOptions = DETECTORS[DEFAULT_DETECTOR]()
+    merger: MergerSettings = MergerSettings()
+    clusters: ClusterSettings = ClusterSettings()
+    stimulus: StimulusSettings = StimulusSettings()
+    frames: FrameSettings = FrameSettings()
+
+    def as_tables(self) -> dict[str, Any]:
+        tables: dict[str, Any] = msgspec.to_builtins(self)
+        return tables
+
+    def as_toml(self) -> bytes:
+        return msgspec.toml.encode(_without_none(self.as_tables()))
+
+
+def load_settings(config: str | Path | None = None, **sections: Mapping[str, Any]) -> Settings:
+    """Settings from a TOML file, with `sections` on top. Values of None in them change nothing."""
+    tables = _read_toml(Path(config)) if config else {}
+    for name, section in _without_none(sections).items():
+        below = tables.setdefault(name, {})
+        if isinstance(below, dict):
+            if name == "detector" and below.get("name") not in (None, section.get("name", below.get("name"))):
+                below.clear()  # the file's values belong to the other detector
+            below.update(section)
+    chosen = tables.setdefault("detector", {})
+    if not isinstance(chosen, dict):
+        raise SettingsError(f'Write the detector as a table: a line [detector], then name = "{chosen}".')
+    tables["detector"] = msgspec.to_builtins(detector_options(chosen.pop("name", DEFAULT_DETECTOR), chosen))
+    return checked({**tables, "version": __version__}, Settings)
+
+
+def detector_options(name: object, settings: Mapping[str, Any]) -> AnyDetectorOptions:
+    if not isinstance(name, str) or name.lower() not in DETECTORS:
+        raise SettingsError(f"There is no detector '{name}': {_suggest(str(name), DETECTORS)}")
+    # Notebooks pass NumPy scalars.
+    plain = {key: value.item() if hasattr(value, "item") else value for key, value in settings.items()}
+    return checked(plain, DETECTORS[name.lower()], "detector")
+
+
+def checked(values: Mapping[str, Any], kind: type[_Struct], section: str = "") -> _Struct:
+    """Validate, and put any complaint as one sentence."""
+    try:
+        return msgspec.convert(values, kind)
+    except msgspec.ValidationError as error:
+        complaint, _, path = str(error).partition(" - at `$.")
+        place = ".".join(filter(None, (section, path.rstrip("`"))))
+        if unknown := re.fullmatch("Object contains unknown field `(.*)`", complaint, re.DOTALL):
+            owner: Any = getattr(kind(), path.rstrip("`")) if path else kind
+            name = ".".join(filter(None, (place, unknown[1])))
+            raise SettingsError(
+                f"There is no setting '{name}': {_suggest(unknown[1], owner.__struct_fields__)}"
+            ) from None
+        complaint = complaint.replace("`", "").replace(" | null", "")
+        raise SettingsError(f"The setting '{place}' is wrong: {complaint[0].lower()}{complaint[1:]}.") from None
+
+
+def _suggest(name: str, known: Iterable[str]) -> str:
+    close = difflib.get_close_matches(name.lower(), list(known), n=1)
+    return f"did you mean '{close[0]}'?" if close else f"choose from {', '.join(known)}."
+
+
+def _read_toml(path: Path) -> dict[str, Any]:
+    try:
+        tables = tomllib.loads(path.read_text("utf-8-sig"))
+    except OSError as error:
+        raise SettingsError(f"Cannot read the settings file {path}: {error.strerror}.") from None
+    except (ValueError, RecursionError) as error:
+        raise SettingsError(f"The settings file {path} is not valid UTF-8 TOML: {error}.") from None
+    stimulus = tables.get("stimulus")
+    for name in ("video", "image"):
+        if isinstance(stimulus, dict) and isinstance(stimulus.get(name), str):
+            stimulus[name] = str(path.parent / stimulus[name])
+    return tables
+
+
+def _without_none(tables: Mapping[str, Any]) -> dict[str, Any]:
+    return {
+        name: _without_none(value) if isinstance(value, Mapping) else value
+        for name, value in tables.items()
+        if value is not None
+    }
