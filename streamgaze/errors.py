@@ -15,3 +15,11 @@ class SourceError(StreamgazeError, ValueError):
 
 class NotARecordingError(SourceError):
     """A file holds no gaze at all, so in a folder it is skipped rather than refused."""
+
+
+class FeedError(StreamgazeError, ConnectionError):
+    """The feed cannot be reached, or broke off."""
+
+
+class OutputError(StreamgazeError, OSError):
+    """Results cannot be written."""

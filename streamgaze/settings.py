@@ -113,7 +113,10 @@ class Settings(_Section, frozen=True):
         return tables
 
     def as_toml(self) -> bytes:
-        return msgspec.toml.encode(_without_none(self.as_tables()))
+        tables = _without_none(self.as_tables())
+        for name in tables["stimulus"].keys() & {"video", "image"}:
+            tables["stimulus"][name] = str(Path(tables["stimulus"][name]).resolve())
+        return msgspec.toml.encode(tables)
 
 
 def load_settings(config: str | Path | None = None, **sections: Mapping[str, Any]) -> Settings:
@@ -154,7 +157,9 @@ def checked(values: Mapping[str, Any], kind: type[_Struct], section: str = "") -
                 f"There is no setting '{name}': {_suggest(unknown[1], owner.__struct_fields__)}"
             ) from None
         complaint = complaint.replace("`", "").replace(" | null", "")
-        raise SettingsError(f"The setting '{place}' is wrong: {complaint[0].lower()}{complaint[1:]}.") from None
+        raise SettingsError(
+            f"The setting '{place}' is wrong: {complaint[0].lower()}{complaint[1:]}."
+        ) from None
 
 
 def _suggest(name: str, known: Iterable[str]) -> str:
@@ -172,7 +177,7 @@ def _read_toml(path: Path) -> dict[str, Any]:
     stimulus = tables.get("stimulus")
     for name in ("video", "image"):
         if isinstance(stimulus, dict) and isinstance(stimulus.get(name), str):
-            stimulus[name] = str(path.parent / stimulus[name])
+            stimulus[name] = str(path.resolve().parent / stimulus[name])
     return tables
 
 

@@ -35,7 +35,12 @@ class Stimulus(msgspec.Struct, frozen=True):
         if wanted is None:
             return (0.0, 0.0, *whole)
         scale = min(whole[0] / width, whole[1] / height) if wanted == "fit" else 1.0
-        return ((whole[0] - scale * width) / 2, (whole[1] - scale * height) / 2, scale * width, scale * height)
+        return (
+            (whole[0] - scale * width) / 2,
+            (whole[1] - scale * height) / 2,
+            scale * width,
+            scale * height,
+        )
 
 
 def load_stimulus(settings: Settings) -> Stimulus:
@@ -60,11 +65,13 @@ def _probe(path: Path) -> tuple[tuple[float, float], list[float]]:
         with path.open("rb") as file, av.open(file, "r") as container:
             stream = container.streams.video[0]
             packets = [packet for packet in container.demux(stream) if packet.size and not packet.is_discard]
-            step = 1 / (stream.average_rate or stream.guessed_rate or 25)
-            stamps = sorted({p.pts * p.time_base for p in packets if p.pts is not None and p.time_base})
+            step = 1 / float(stream.average_rate or stream.guessed_rate or 25)
+            stamps = sorted(
+                {float(p.pts * p.time_base) for p in packets if p.pts is not None and p.time_base}
+            )
             if len(stamps) < len(packets):
                 stamps = [frame * step for frame in range(len(packets))]
-            edges = [float(stamp - stamps[0]) for stamp in (*stamps, stamps[-1] + step)]
+            edges = [stamp - stamps[0] for stamp in (*stamps, stamps[-1] + step)]
             return (float(stream.width), float(stream.height)), edges
     except (OSError, av.FFmpegError, IndexError) as error:
         cause = getattr(error, "strerror", None) or "it holds no picture"

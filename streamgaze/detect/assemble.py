@@ -48,7 +48,9 @@ def to_messages(viewer: str, rows: Floats) -> list[Message]:
 
 
 @streaming_kernel
-def assemble(ring: Records, states: Records, labelled: int, out: Floats, labels: Labels) -> tuple[int, int, bool]:
+def assemble(
+    ring: Records, states: Records, labelled: int, out: Floats, labels: Labels
+) -> tuple[int, int, bool]:
     """Read rows up to `labelled`, and fill in `labels` by input position unless it is empty.
 
     Returns the number of rows put in `out`, the oldest row needed again, and whether a saccade may still
@@ -159,7 +161,9 @@ def _saccade(ring: Records, s: Record, landed: int, out: Floats, labels: Labels)
             behind += 1
         earlier = ring[behind & mask]
         if row.t - earlier.t >= VELOCITY_SPAN_S - SLACK_S or (now == landed and row.t > earlier.t):
-            fastest = max(fastest, ((row.h - earlier.h) ** 2 + (row.v - earlier.v) ** 2) / (row.t - earlier.t) ** 2)
+            fastest = max(
+                fastest, ((row.h - earlier.h) ** 2 + (row.v - earlier.v) ** 2) / (row.t - earlier.t) ** 2
+            )
     if missing > MAX_MISSING_S + SLACK_S:
         return
     amplitude = math.sqrt((end.h - start.h) ** 2 + (end.v - start.v) ** 2)

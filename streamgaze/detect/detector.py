@@ -122,7 +122,12 @@ def detector(name: str, screen: Screen, **settings: Any) -> Detector:
 
 
 def label_samples(
-    t: ArrayLike, x: ArrayLike, y: ArrayLike, screen: Screen, detector: str = DEFAULT_DETECTOR, **settings: Any
+    t: ArrayLike,
+    x: ArrayLike,
+    y: ArrayLike,
+    screen: Screen,
+    detector: str = DEFAULT_DETECTOR,
+    **settings: Any,
 ) -> Labels:
     """One label per sample: 0 other or lost, 1 fixation, 2 saccade, 3 PSO, 4 pursuit, 5 blink."""
     samples = sample_arrays(t, x, y)

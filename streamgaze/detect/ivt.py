@@ -12,10 +12,12 @@ from streamgaze.kernels import Floats, Record, Records, inlined, kernel, layout,
 
 _STATE = layout(
     floats=classifier.GROWTH_FLOATS + "velocity reach median_reach merge_gap merge_distance "
-    "sum_h sum_v run_h run_v run_t",
-    ints=classifier.GROWTH_INTS + "behind ahead count run_first run_count smoothed smooth_behind",
+    "sum_h sum_v run_h run_v run_t base_t earlier_t earlier_h earlier_v later_t later_h later_v",
+    ints=classifier.GROWTH_INTS
+    + "unbroken_from behind ahead count run_first run_count smoothed smooth_behind",
     flags=classifier.GROWTH_FLAGS + "slow",
 )
+_Triple = tuple[float, float, float]  # time, and the two angles
 
 
 def create(options: IvtOptions) -> Classifier:
@@ -35,46 +37,73 @@ def create(options: IvtOptions) -> Classifier:
 
 @streaming_kernel
 def _label(ring: Records, work: Floats, states: Records, settled: int) -> tuple[int, int]:
+    """Velocity runs from the mean of the window's earlier half to the mean of its later half."""
     s = states[0]
     mask = len(ring) - 1
     now, behind, ahead = s.next, s.behind, s.ahead
+    earlier, later = (s.earlier_t, s.earlier_h, s.earlier_v), (s.later_t, s.later_h, s.later_v)
     while now < settled:
         row = ring[now & mask]
         if row.kind > FILLED:
             _end_run(ring, s)
             s.growing = False
             now += 1
-            behind = ahead = now
+            s.unbroken_from = behind = ahead = now
             continue
-        while ahead < settled and ring[ahead & mask].kind <= FILLED and ring[ahead & mask].t - row.t <= s.reach:
+        if ahead == s.unbroken_from:
+            s.base_t = row.t  # small sums keep their precision
+            earlier = later = (0.0, 0.0, 0.0)
+        while (
+            ahead < settled and ring[ahead & mask].kind <= FILLED and ring[ahead & mask].t - row.t <= s.reach
+        ):
+            later = _plus(later, _sample(ring, work, s, ahead), 1.0)
             ahead += 1
         if ahead == settled:
             break
-        oldest = behind
         while row.t - ring[behind & mask].t > s.reach:
+            earlier = _plus(earlier, _sample(ring, work, s, behind), -1.0)
             behind += 1
-        first, last = behind, ahead - 1
-        if ring[last & mask].t - ring[first & mask].t < s.reach:
-            # Too slow a tracker for the window: take the step that led here, or failing that the next.
-            if first > oldest:
-                first -= 1
-            elif ring[ahead & mask].kind <= FILLED:
-                last += 1
-            behind = first
-        a, b = ring[first & mask], ring[last & mask]
-        if s.median_reach:
-            across, down = work[last & mask, 0] - work[first & mask, 0], work[last & mask, 1] - work[first & mask, 1]
+        here = _sample(ring, work, s, now)
+        later = _plus(later, here, -1.0)
+        if ring[(ahead - 1) & mask].t - ring[behind & mask].t >= s.reach:
+            start = _mean(earlier, now - behind, here)
+            end = _mean(later, ahead - now - 1, here)
+        # Too slow a tracker for the window: take the step that led here or, failing that, the next.
+        elif behind > s.unbroken_from:
+            start, end = _sample(ring, work, s, behind - 1), here
         else:
-            across, down = b.h - a.h, b.v - a.v
-        if across * across + down * down < (s.velocity * (b.t - a.t)) ** 2:
+            start, end = here, _sample(ring, work, s, ahead if ring[ahead & mask].kind <= FILLED else now)
+        elapsed, across, down = _plus(end, start, -1.0)
+        if across * across + down * down < (s.velocity * elapsed) ** 2:
             _add_slow(ring, s, now)
         else:
             _end_run(ring, s)
             s.growing = s.growing and row.t - s.last_t <= s.merge_gap
+        earlier = _plus(earlier, here, 1.0)
         now += 1
     s.next, s.behind, s.ahead = now, behind, ahead
+    s.earlier_t, s.earlier_h, s.earlier_v = earlier
+    s.later_t, s.later_h, s.later_v = later
     final = first_undecided(s)
-    return final, min(final, behind)
+    return final, max(min(final, behind - 1), 0)
+
+
+@inlined
+def _sample(ring: Records, work: Floats, s: Record, now: int) -> _Triple:
+    slot = now & (len(ring) - 1)
+    if s.median_reach:
+        return ring[slot].t - s.base_t, work[slot, 0], work[slot, 1]
+    return ring[slot].t - s.base_t, ring[slot].h, ring[slot].v
+
+
+@inlined
+def _plus(a: _Triple, b: _Triple, sign: float) -> _Triple:
+    return a[0] + sign * b[0], a[1] + sign * b[1], a[2] + sign * b[2]
+
+
+@inlined
+def _mean(total: _Triple, count: int, otherwise: _Triple) -> _Triple:
+    return _plus((0.0, 0.0, 0.0), total, 1 / count) if count else otherwise
 
 
 @inlined
@@ -139,7 +168,11 @@ def _smooth(ring: Records, work: Floats, states: Records, settled: int) -> tuple
             s.smooth_behind = s.smoothed + 1
         else:
             stop = s.smoothed
-            while stop < settled and ring[stop & mask].kind <= FILLED and ring[stop & mask].t - row.t <= s.median_reach:
+            while (
+                stop < settled
+                and ring[stop & mask].kind <= FILLED
+                and ring[stop & mask].t - row.t <= s.median_reach
+            ):
                 stop += 1
             if stop == settled:
                 break

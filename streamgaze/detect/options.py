@@ -33,10 +33,10 @@ class IdtOptions(DetectorOptions, frozen=True, tag="idt"):
 
 
 class ProjectionOptions(DetectorOptions, frozen=True, tag="projection"):
-    bin_deg: Annotated[float, msgspec.Meta(ge=0.05, le=10)] = 0.3
+    bin_deg: Annotated[float, msgspec.Meta(ge=0.05, le=10)] = 0.2
     bin_dwell_s: Seconds = 0.02
     density_s_deg2: Annotated[float, msgspec.Meta(ge=0, le=100)] = 0.02
-    expansion: Annotated[float, msgspec.Meta(ge=0, le=1)] = 0.1
+    expansion: Annotated[float, msgspec.Meta(ge=0, le=1)] = 0.05
     slice_gap_s: Seconds = 0.15
     min_duration_s: Seconds = 0.15
 

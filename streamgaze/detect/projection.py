@@ -128,7 +128,12 @@ def _expand(h: Floats, v: Floats, loose: Ints, clusters: Ints, cells: Records, s
         cell.density = 0.0
         across, down = share * (cell.right - cell.left), share * (cell.bottom - cell.top)
         while True:
-            left, right, top, bottom = cell.left - across, cell.right + across, cell.top - down, cell.bottom + down
+            left, right, top, bottom = (
+                cell.left - across,
+                cell.right + across,
+                cell.top - down,
+                cell.bottom + down,
+            )
             before = cell.count
             for k in loose:
                 if clusters[k] == NOISE and left <= h[k] <= right and top <= v[k] <= bottom:

@@ -32,7 +32,11 @@ def find_window(ring: Records, s: Record, settled: int) -> bool:
     t = ring[s.next & mask].t
     s.commit_end = max((math.floor(t / COMMIT_S) + 1) * COMMIT_S, t)
     margin = max(s.slice_gap, MIN_MARGIN_S)
-    while s.head < settled and ring[s.head & mask].kind <= FILLED and ring[s.head & mask].t <= s.commit_end + margin:
+    while (
+        s.head < settled
+        and ring[s.head & mask].kind <= FILLED
+        and ring[s.head & mask].t <= s.commit_end + margin
+    ):
         s.head += 1
     while t - ring[s.tail & mask].t > margin:
         s.tail += 1

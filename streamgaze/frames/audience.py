@@ -59,7 +59,9 @@ class Audience:
         number = int(points[0, p.FRAME])
         enrolled = bisect_right(self._enrolled_since, self._closed)
         if number - self._next_frame <= MAX_EMPTY_S * (self._stimulus.fps or 0):
-            self._held += [self._measure(empty, _NOBODY, enrolled) for empty in range(self._next_frame, number)]
+            self._held += [
+                self._measure(empty, _NOBODY, enrolled) for empty in range(self._next_frame, number)
+            ]
         self._next_frame = number + 1
         self._held.append(self._measure(number, points, enrolled))
         if points[:, p.TRAILING].all():
@@ -97,7 +99,9 @@ def _by_frame(rows: Floats) -> list[Floats]:
     if not len(rows):
         return []
     rows = rows[np.lexsort((rows[:, p.VIEWER], rows[:, p.FRAME]))]
-    rows = rows[np.append((rows[1:, [p.FRAME, p.VIEWER]] != rows[:-1, [p.FRAME, p.VIEWER]]).any(axis=1), True)]
+    rows = rows[
+        np.append((rows[1:, [p.FRAME, p.VIEWER]] != rows[:-1, [p.FRAME, p.VIEWER]]).any(axis=1), True)
+    ]
     rows = rows[np.lexsort((rows[:, p.Y], rows[:, p.X], rows[:, p.FRAME]))]
     edges = [0, *(np.flatnonzero(np.diff(rows[:, p.FRAME])) + 1).tolist(), len(rows)]
     return [rows[start:stop] for start, stop in pairwise(edges)]

@@ -95,7 +95,14 @@ class PointGatherer:
 
 @streaming_kernel
 def _gather(
-    ring: Records, first: int, stop: int, states: Records, spans: Records, edges: Floats, out: Floats, count: int
+    ring: Records,
+    first: int,
+    stop: int,
+    states: Records,
+    spans: Records,
+    edges: Floats,
+    out: Floats,
+    count: int,
 ) -> tuple[int, int, float]:
     s = states[0]
     for now in range(first, stop):
@@ -142,7 +149,7 @@ def _frame_at(s: Record, spans: Records, edges: Floats, time: float) -> int:
         return -1
     position = span.position + (time - span.start) + _EDGE_SLACK_S
     if len(edges) == 0 or span.stimulus != 0:
-        return math.floor(position * s.fps)
+        return int(np.floor(position * s.fps))
     low, high = 0, len(edges)
     while high - low > 1:
         middle = (low + high) // 2

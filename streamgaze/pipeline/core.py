@@ -9,7 +9,8 @@ from streamgaze.frames.audience import Audience
 from streamgaze.frames.timeline import Span
 from streamgaze.inputs import Chunk, Input, Join, Leave, Mark, Note, Silence
 from streamgaze.messages import Marker, Message, Notice
-from streamgaze.pipeline.viewer import ENDED, SILENT, TRACKING, Viewer
+from streamgaze.pipeline.quality import ENDED, SILENT, TRACKING
+from streamgaze.pipeline.viewer import Viewer
 from streamgaze.saccades.window import SaccadeWindow, Snapshot
 from streamgaze.settings import Settings
 from streamgaze.stimulus import Stimulus
@@ -140,7 +141,9 @@ class Pipeline:
         viewer.arrows.clear()
 
     def _report(self, viewer: Viewer) -> list[Message]:
-        return [*viewer.quality.report(viewer.detector.counts(), viewer.state, self._audience.late[viewer.number])]
+        return [
+            *viewer.quality.report(viewer.detector.counts(), viewer.state, self._audience.late[viewer.number])
+        ]
 
     def _close_frames(self) -> list[Message]:
         if not self._audience.pending.count:

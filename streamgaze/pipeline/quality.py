@@ -5,6 +5,7 @@ import math
 from streamgaze.detect.detector import Counts
 from streamgaze.messages import Fixation, Notice, Quality
 
+WAITING, TRACKING, SILENT, ENDED = "waiting", "tracking", "silent", "ended"
 REPORT_EVERY_S = 1.0
 SLOW_TRACKER_HZ = 100.0
 
@@ -35,9 +36,9 @@ class QualityMeter:
         t = None if math.isnan(counts.last_t) else counts.last_t
         totals = (counts.samples, counts.lost, counts.dropped, late, counts.clock_jumps)
         quality = Quality(self._viewer, t, state, rate, loss, *self._latest_precision, *totals)
-        return [*(Notice(text, self._viewer) for text in self._remarks(before, counts)), quality]
+        return [*(Notice(text, self._viewer) for text in self._remarks(before, counts, state)), quality]
 
-    def _remarks(self, before: Counts, counts: Counts) -> list[str]:
+    def _remarks(self, before: Counts, counts: Counts, state: str) -> list[str]:
         remarks = []
         if counts.clock_jumps > before.clock_jumps:
             remarks.append(
@@ -49,6 +50,12 @@ class QualityMeter:
             remarks.append(
                 f"Below {SLOW_TRACKER_HZ:g} Hz, peak velocities come out too low and saccade durations are coarse."
             )
+        if state == ENDED and counts.dropped:
+            remarks.append(
+                f"{counts.dropped:,} samples were left out, being repeated or out of order in time."
+            )
+        if state == ENDED and counts.samples and counts.lost + counts.dropped == counts.samples:
+            remarks.append("Every sample was lost, so there are no events.")
         return remarks
 
 

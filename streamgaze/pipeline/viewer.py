@@ -7,12 +7,10 @@ from streamgaze.frames.points import PendingPoints, PointGatherer
 from streamgaze.frames.timeline import NO_STIMULUS
 from streamgaze.inputs import Chunk, Join
 from streamgaze.messages import Fixation, MergedSaccade, Message, Saccade
-from streamgaze.pipeline.quality import REPORT_EVERY_S, QualityMeter
+from streamgaze.pipeline.quality import REPORT_EVERY_S, WAITING, QualityMeter
 from streamgaze.saccades.merger import Merger, Stop
 from streamgaze.settings import Settings
 from streamgaze.stimulus import Stimulus
-
-WAITING, TRACKING, SILENT, ENDED = "waiting", "tracking", "silent", "ended"
 
 
 class Viewer:

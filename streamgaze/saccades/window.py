@@ -113,7 +113,9 @@ def summarise(
     order = np.argsort(-sizes, kind="stable")[:most]
     columns = (ids[order], sizes[order], edges[order], edges[order + 1], means[order])
     return [
-        Cluster(number, size, sorted(named[start:stop].tolist()), x0, y0, x1, y1, direction_deg(x0, y0, x1, y1))
+        Cluster(
+            number, size, sorted(named[start:stop].tolist()), x0, y0, x1, y1, direction_deg(x0, y0, x1, y1)
+        )
         for number, size, start, stop, (x0, y0, x1, y1) in zip(*(c.tolist() for c in columns), strict=True)
     ]
 

@@ -1,0 +1,3 @@
+from streamgaze.cli.app import main
+
+main()

@@ -1,0 +1,109 @@
+"""Run stored sources through the pipeline flat out, and write the results."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+
+import msgspec
+import numpy as np
+import polars as pl
+
+from streamgaze.inputs import Chunk
+from streamgaze.messages import (
+    Blink,
+    Cluster,
+    Event,
+    Fixation,
+    Frame,
+    Marker,
+    MergedSaccade,
+    Message,
+    Notice,
+    Saccade,
+)
+from streamgaze.pipeline.core import Pipeline
+from streamgaze.results.tables import Table, schema_of, write_csv
+from streamgaze.saccades.window import label_segments, summarise
+from streamgaze.settings import ClusterSettings
+from streamgaze.sources import StoredSource
+
+FILES = ("events.csv", "saccades.csv", "clusters.csv", "frames.csv", "markers.csv", "settings.toml")
+BATCH_SAMPLES = 500_000
+
+
+def replay_flat_out(
+    pipeline: Pipeline, sources: Sequence[StoredSource], progress: Callable[[float], None]
+) -> Iterator[list[Message]]:
+    yield pipeline.process([item for source in sources for item in source.opening()])
+    start, end = min(source.start for source in sources), max(source.end for source in sources)
+    step = 2.0
+    while (upcoming := min(source.next_time() for source in sources)) < math.inf:
+        inputs = [item for source in sources for item in source.read_until(upcoming + step)]
+        yield pipeline.process(inputs)
+        progress(min((upcoming + step - start) / max(end - start, 1e-9), 1.0))
+        samples = sum(len(item.t) for item in inputs if type(item) is Chunk)
+        step = min(step * min(BATCH_SAMPLES / max(samples, 1), 10), 120.0)
+    yield pipeline.finish()
+
+
+class Results:
+    """Collects the final messages, and writes them as tables."""
+
+    def __init__(self, pipeline: Pipeline) -> None:
+        self.counts: Counter[str] = Counter()
+        self.notices: list[Notice] = []
+        self._pipeline = pipeline
+        self._events = Table({"type": pl.String, **schema_of(Fixation, Saccade, Blink)})
+        self._saccades = Table(schema_of(MergedSaccade))
+        self._frames = Table(schema_of(Frame))
+        self._markers = Table(schema_of(Marker))
+
+    def add(self, messages: list[Message]) -> None:
+        groups: defaultdict[tuple[Table, str], list[Message]] = defaultdict(list)
+        for message in messages:
+            if isinstance(message, Event):
+                groups[self._events, message.viewer].append(message)
+            elif type(message) is MergedSaccade:
+                groups[self._saccades, message.viewer].append(message)
+            elif type(message) is Frame:
+                groups[self._frames, message.stimulus].append(message)
+            elif type(message) is Marker:
+                groups[self._markers, message.viewer or ""].append(message)
+            elif type(message) is Notice:
+                self.notices.append(message)
+        for (table, group), rows in groups.items():
+            table.add(group, rows)
+        self.counts.update([message.type for message in messages])
+
+    def write(self, folder: Path) -> None:
+        settings = self._pipeline.settings
+        saccades, clusters = _clustered(pl.concat(self._saccades.batches()), settings.clusters)
+        self.counts["cluster"] = len(clusters)
+        write_csv(folder / "events.csv", self._events.batches())
+        write_csv(folder / "saccades.csv", [saccades])
+        write_csv(folder / "clusters.csv", [clusters])
+        write_csv(folder / "frames.csv", self._frames.batches())
+        write_csv(folder / "markers.csv", self._markers.batches())
+        (folder / "settings.toml").write_bytes(settings.as_toml())
+        for table in (self._events, self._saccades, self._frames, self._markers):
+            table.close()
+
+
+def _clustered(saccades: pl.DataFrame, settings: ClusterSettings) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """The saccades with their cluster's id, and the clusters, over the whole of each stimulus."""
+    segments = saccades.select("x0", "y0", "x1", "y1").to_numpy()
+    names = saccades["viewer"].unique().sort().to_list()
+    viewers = saccades["viewer"].rank("dense").to_numpy().astype(np.int64) - 1
+    membership = np.full(len(saccades), -1)
+    rows: list[tuple[object, ...]] = []
+    for stimulus in saccades["stimulus"].unique().sort():
+        on_it = (saccades["stimulus"] == stimulus).to_numpy()
+        labels = label_segments(segments[on_it], settings)
+        ids = len(rows) + np.arange(labels.max() + 1)
+        membership[on_it] = np.where(labels < 0, -1, labels + len(rows))
+        for cluster in summarise(segments[on_it], labels, ids, viewers[on_it], names, settings):
+            number, size, members, *segment = msgspec.structs.astuple(cluster)
+            rows.append((stimulus, number, size, ";".join(members), *segment, len(members)))
+    schema = {"stimulus": pl.String, **schema_of(Cluster), "viewer_count": pl.Int64}
+    return saccades.with_columns(cluster=membership), pl.DataFrame(rows, schema, orient="row")

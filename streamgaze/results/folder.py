@@ -1,0 +1,56 @@
+"""An output folder that gets all of its files or none, and overwrites nothing unasked."""
+
+import shutil
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from streamgaze.errors import OutputError, StreamgazeError
+
+
+def refuse_to_overwrite(folder: Path, names: Iterable[str]) -> None:
+    if clashes := [name for name in names if (folder / name).exists()]:
+        raise OutputError(f"{folder / clashes[0]} already exists: choose another --out, or add --overwrite.")
+
+
+@contextmanager
+def staged(folder: Path, overwrite: bool) -> Iterator[Path]:
+    """A scratch folder to write in. Its contents move to `folder` if the block succeeds."""
+    existed = folder.exists()
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix=".unfinished-", dir=folder) as scratch:
+            new, old = Path(scratch, "new"), Path(scratch, "old")
+            new.mkdir()
+            old.mkdir()
+            yield new
+            names = sorted(path.name for path in new.iterdir())
+            if not overwrite:
+                refuse_to_overwrite(folder, names)
+            _swap(folder, new, old, names)
+    except OSError as error:
+        if isinstance(error, StreamgazeError):
+            raise
+        raise OutputError(
+            f"Cannot write to {folder} ({error.strerror or error}): close any program that has its files open, "
+            "or choose another --out."
+        ) from None
+    finally:
+        if not existed:
+            with suppress(OSError):  # fails, as it should, unless the folder is still empty
+                folder.rmdir()
+
+
+def _swap(folder: Path, new: Path, old: Path, names: list[str]) -> None:
+    # Windows refuses to move a file that a spreadsheet has open, so all old files go aside first.
+    try:
+        for name in names:
+            if (folder / name).exists():
+                (folder / name).rename(old / name)
+    except OSError:
+        for path in old.iterdir():
+            shutil.move(path, folder)
+        raise
+    for name in names:
+        (new / name).rename(folder / name)

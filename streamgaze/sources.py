@@ -1,0 +1,73 @@
+"""What a source of gaze is, and finding the one for an address among the installed adapters."""
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from importlib.metadata import entry_points
+
+from streamgaze.errors import SourceError
+from streamgaze.inputs import Input
+from streamgaze.settings import Settings
+from streamgaze.stimulus import Stimulus
+
+ENTRY_POINTS = "streamgaze.sources"
+
+Emit = Callable[[list[Input]], None]
+
+
+@dataclass
+class Context:
+    """What an adapter is opened with."""
+
+    settings: Settings
+    stimulus: Stimulus
+    progress: Callable[[float], None] | None = None  # takes the share of slow opening work that is done
+
+
+class StoredSource(ABC):
+    """Data that is all there already, so the reader sets the pace. Times are session times."""
+
+    start: float
+    end: float
+
+    @abstractmethod
+    def opening(self) -> list[Input]:
+        """The inputs that come before any sample."""
+
+    @abstractmethod
+    def next_time(self) -> float:
+        """When the next input is due, or infinity after the last."""
+
+    @abstractmethod
+    def read_until(self, time: float) -> list[Input]:
+        """The inputs that are due by `time` and have not been read."""
+
+
+class LiveSource(ABC):
+    """A device that sends data as it comes."""
+
+    @abstractmethod
+    async def run(self, emit: Emit) -> None:
+        """Call `emit` on the event loop with each batch of inputs, until cancelled."""
+
+
+Source = StoredSource | LiveSource
+Opener = Callable[[Sequence[str], Context], Sequence[Source]]
+
+
+def open_sources(addresses: Sequence[str], context: Context) -> list[Source]:
+    """Each adapter gets all the addresses of its scheme at once. One without a scheme is a file."""
+    by_scheme: dict[str, list[str]] = {}
+    for address in dict.fromkeys(addresses):
+        scheme = re.match(r"(\w[\w+.-]+)://", address)
+        by_scheme.setdefault(scheme[1].lower() if scheme else "file", []).append(address)
+    adapters = {entry.name: entry for entry in entry_points(group=ENTRY_POINTS)}
+    sources: list[Source] = []
+    for name, group in by_scheme.items():
+        if name not in adapters:
+            known = ", ".join(["a file", "a folder", *(f"{n}://" for n in sorted(adapters) if n != "file")])
+            raise SourceError(f"There is no source of the kind {name}://: give one of {known}.")
+        opener: Opener = adapters[name].load()
+        sources += opener(group, context)
+    return sources
