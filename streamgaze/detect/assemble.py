@@ -50,11 +50,11 @@ def to_messages(viewer: str, rows: Floats) -> list[Message]:
 @streaming_kernel
 def assemble(
     ring: Records, states: Records, labelled: int, out: Floats, labels: Labels
-) -> tuple[int, int, bool]:
-    """Read rows up to `labelled`, and fill in `labels` by input position unless it is empty.
+) -> tuple[int, int, int, bool]:
+    """Read rows up to `labelled` or through an END, and fill in `labels` by input position unless it is empty.
 
-    Returns the number of rows put in `out`, the oldest row needed again, and whether a saccade may still
-    lead on from the latest fixation.
+    Returns the next row to read, the number of rows put in `out`, the oldest row needed again, and whether
+    a saccade may still lead on from the latest fixation.
     """
     s = states[0]
     mask = len(ring) - 1
@@ -68,6 +68,9 @@ def assemble(
             s.linked = False
         if s.in_loss or row.kind > FILLED:
             _follow_loss(ring, s, now, out, labels)
+            if row.kind == END:
+                labelled = now + 1
+                break
         if row.label == FIXATION:
             if not s.fixating:
                 if s.linked:
@@ -80,7 +83,7 @@ def assemble(
             if not s.noticed and row.t - s.onset >= NOTICE_AFTER_S:
                 _notice(s, out)
     s.next = labelled
-    return s.emitted, s.left_row if s.linked else max(labelled - 1, 0), s.linked or s.fixating
+    return labelled, s.emitted, s.left_row if s.linked else max(labelled - 1, 0), s.linked or s.fixating
 
 
 @inlined

@@ -25,6 +25,8 @@ _NO_LABELS = np.empty(0, np.int8)
 
 # Called with the ring and the range of rows that have just got their final label.
 RowReader = Callable[[Records, int, int], None]
+# Called next, with those rows' messages, to add its own. One call never spans a jump of the clock.
+Follower = Callable[[list[Message]], list[Message]]
 
 
 class Counts(NamedTuple):
@@ -45,7 +47,12 @@ class Detector:
     """
 
     def __init__(
-        self, screen: Screen, options: DetectorOptions, viewer: str = "", reader: RowReader | None = None
+        self,
+        screen: Screen,
+        options: DetectorOptions,
+        viewer: str = "",
+        reader: RowReader | None = None,
+        follower: Follower | None = None,
     ) -> None:
         if not isinstance(screen, Screen):
             raise SettingsError(f"A detector needs a streamgaze.Screen to work in degrees, not {screen!r}.")
@@ -55,7 +62,7 @@ class Detector:
         self._classifier: Classifier = method.create(options)
         self._cleaner = clean.cleaner_state(screen, options)
         self._assembler = assemble.assembler_state(options)
-        self._reader = reader
+        self._reader, self._follower = reader, follower
         self._labels = _NO_LABELS
         self._ring = np.zeros(1, SAMPLE)
         self._work = np.zeros((1, WORK_COLUMNS))
@@ -96,15 +103,17 @@ class Detector:
         settled, self._written = clean.clean(t, x, y, ring, self._cleaner, close)
         label, state = self._classifier
         labelled, oldest = label(ring, self._work, state, settled)
-        if labelled == self._labelled:
-            return []
-        emitted, oldest_assembled, self.scanpath_open = assemble.assemble(
-            ring, self._assembler, labelled, self._out, self._labels
-        )
-        if self._reader:
-            self._reader(ring, self._labelled, labelled)
-        self._labelled, self._oldest = labelled, min(oldest, oldest_assembled)
-        return assemble.to_messages(self.viewer, self._out[:emitted]) if emitted else []
+        messages: list[Message] = []
+        while self._labelled < labelled:
+            stop, emitted, oldest_assembled, self.scanpath_open = assemble.assemble(
+                ring, self._assembler, labelled, self._out, self._labels
+            )
+            if self._reader:
+                self._reader(ring, self._labelled, stop)
+            self._labelled, self._oldest = stop, min(oldest, oldest_assembled)
+            found = assemble.to_messages(self.viewer, self._out[:emitted]) if emitted else []
+            messages += self._follower(found) if self._follower else found
+        return messages
 
     def _enlarge(self, size: int) -> None:
         self._ring = enlarged(self._ring, size, self._oldest, self._written)

@@ -4,9 +4,10 @@ Rows are addressed by their count since the start, as `ring[row & mask]`. Each s
 moves it only over rows whose result no later sample can change, so chunking cannot affect any result.
 """
 
-import numpy as np
+from typing import Any
 
-from streamgaze.kernels import Records
+import numpy as np
+from numpy.typing import NDArray
 
 # What a row is. Only the first two are usable as gaze.
 MEASURED = 0
@@ -43,7 +44,7 @@ SAMPLE = np.dtype(
 )
 
 
-def enlarged(ring: Records, size: int, first: int, stop: int) -> Records:
+def enlarged(ring: NDArray[Any], size: int, first: int, stop: int) -> NDArray[Any]:
     """A ring of `size` rows that holds the rows from `first` to `stop` of a smaller one."""
     larger = np.zeros((size, *ring.shape[1:]), ring.dtype)
     rows = np.arange(first, stop)

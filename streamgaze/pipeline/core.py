@@ -52,9 +52,14 @@ class Pipeline:
     def windows_due(self, now: bool = False) -> list[Snapshot]:
         """The saccade windows, if it is time to cluster them again. Doing so is left to the caller."""
         settings = self.settings.clusters
-        time = max((viewer.points.watermark for viewer in self.viewers.values()), default=-math.inf)
-        if time == -math.inf:
+        started = [viewer for viewer in self.viewers.values() if viewer.points.watermark > -math.inf]
+        if not started:
             return []
+        # The slowest sets the time, or one clock that jumped ahead would push everyone else out of the window.
+        time = min(
+            (viewer.points.watermark for viewer in started if viewer.state == TRACKING),
+            default=max(viewer.points.watermark for viewer in started),
+        )
         if not now:
             time = math.floor(time / settings.every_s) * settings.every_s
             if time <= self._clustered:
@@ -129,11 +134,14 @@ class Pipeline:
         return [Marker(mark.t, mark.text, mark.viewer)]
 
     def _stop(self, viewer: Viewer, state: str, quiet_s: float) -> list[Message]:
+        if viewer.state == ENDED:
+            return []
         messages = viewer.close()
         self._collect_arrows(viewer)
         viewer.state = state
         viewer.promised = math.inf if quiet_s == math.inf else viewer.points.watermark + quiet_s
-        return messages + self._report(viewer)
+        # Closing frames counts late samples, which this report, perhaps the last, must include.
+        return messages + self._close_frames() + self._report(viewer)
 
     def _collect_arrows(self, viewer: Viewer) -> None:
         for arrow, time in viewer.arrows:

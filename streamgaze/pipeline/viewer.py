@@ -22,7 +22,7 @@ class Viewer:
         self.points = PointGatherer(number, join.origin, join.screen, stimulus, pending)
         self.promised = -math.inf  # the session time before which no more samples will come
         self.quality = QualityMeter(join.viewer)
-        self.detector = Detector(join.screen, settings.detector, join.viewer, self.points.read)
+        self.detector = Detector(join.screen, settings.detector, join.viewer, self.points.read, self._follow)
         self.arrows: list[tuple[MergedSaccade, float]] = []  # new ones, with their session time
         self._stimuli = [stimulus.name]
         self._merger = Merger(join.viewer, join.screen, settings.merger)
@@ -35,10 +35,10 @@ class Viewer:
         return max(self.points.watermark, self.promised)
 
     def push(self, chunk: Chunk) -> list[Message]:
-        return self._follow(self.detector.step(chunk.t, chunk.x, chunk.y))
+        return self.detector.step(chunk.t, chunk.x, chunk.y)
 
     def close(self) -> list[Message]:
-        return self._follow(self.detector.close())
+        return self.detector.close()
 
     def report_is_due(self) -> bool:
         if self.points.watermark < self._reported + REPORT_EVERY_S or self.points.watermark == -math.inf:

@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from streamgaze.detect.samples import BLINK, FIXATION, PSO, PURSUIT, SACCADE
 from streamgaze.simulation.scene import Scene, Target
 
-FIXATION, SACCADE, PSO, PURSUIT, BLINK = 1, 2, 3, 4, 5
+__all__ = ["BLINK", "LID_CLOSING_S", "LID_OPENING_S", "PSO", "SACCADE", "Movement", "plan_movements"]
 
 SHORTEST_HOLD_S = 0.1
 LID_CLOSING_S = 0.03
