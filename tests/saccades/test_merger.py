@@ -1,0 +1,29 @@
+import math
+
+import pytest
+from gaze_cases import SCREEN, analyse, gaze, of_type, stares
+from references import check_merger
+
+from streamgaze.settings import MergerSettings, Settings
+
+
+@pytest.mark.parametrize("merger", [MergerSettings(), MergerSettings(60, 0.5, 3), MergerSettings(180, 10, 0)])
+def test_merger_matches_the_plain_reference(merger):
+    audience = {fault: gaze(seed, 250, 40, fault) for seed, fault in enumerate(["none", "loss", "absent"])}
+    assert max(check_merger(audience, SCREEN, Settings(merger=merger))) > 1
+
+
+@pytest.mark.parametrize(
+    ("middle", "expected"),
+    [
+        ([(0.15, 400, 300)], [(100, 700, 2)]),
+        ([(0.3, 400, 300)], [(100, 400, 1), (400, 700, 1)]),
+        ([(0.15, 400, 400)], [(100, 400, 1), (400, 700, 1)]),
+        ([(0.15, 400, 300), (0.2, math.nan, math.nan)], [(100, 400, 1)]),
+        ([(0.3, 680, 300)], [(100, 680, 1)]),
+    ],
+    ids=["joined", "long fixation", "turn", "blink", "too short"],
+)
+def test_worked_examples(middle, expected):
+    messages = analyse({"a": stares((0.4, 100, 300), *middle, (0.4, 700, 300))})
+    assert [(m.x0, m.x1, m.parts) for m in of_type(messages, "merged_saccade")] == expected
