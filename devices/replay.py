@@ -18,6 +18,7 @@ from streamgaze.sources import Context, StoredSource
 from .files.reading import read_paths
 
 COMMON_START_S = 0.1
+LATE_START_S = 60.0
 SILENCE_S = 0.5
 
 
@@ -36,6 +37,14 @@ class FileReplay(StoredSource):
         ]
         self.start = self.next_time()
         self.end = max(track.next_time + track.recording.duration_s for track in self._tracks)
+        edges = context.stimulus.edges
+        if context.stimulus.fps and self.start > (edges[-1] if edges else LATE_START_S):
+            self._notes.append(
+                Note(
+                    f"The first sample comes {self.start:,.0f} s after the video's start: check --video-start, "
+                    "which is on the files' own clock."
+                )
+            )
 
     def opening(self) -> list[Input]:
         return [*self._notes, *(item for track in self._tracks for item in track.opening)]
@@ -126,7 +135,7 @@ def _video_starts(recordings: Sequence[Recording], context: Context) -> list[flo
     chosen = context.settings.frames.video_start
     firsts = [recording.first_t for recording in recordings]
     if isinstance(chosen, float | int):
-        if not any(recording.last_t >= chosen for recording in recordings):
+        if not any(recording.first_t + recording.duration_s >= chosen for recording in recordings):
             raise SettingsError(
                 f"--video-start {chosen:g} is after the last sample: give it in seconds on the files' own clock, "
                 f"which starts at {min(firsts):g}."

@@ -22,6 +22,14 @@ Positive = Annotated[float, Meta(gt=0, le=1e6)]
 Cells = Annotated[int, Meta(ge=1, le=1000)]
 Rect = tuple[float, float, Positive, Positive]
 _Struct = TypeVar("_Struct")
+_TYPE_WORDS = {
+    "float": "a number",
+    "int": "a whole number",
+    "str": "text",
+    "bool": "true or false",
+    "array": "a list",
+    "object": "a table",
+}
 
 
 class _Section(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -127,6 +135,9 @@ def load_settings(config: str | Path | None = None, **sections: Mapping[str, Any
         if isinstance(below, dict):
             if name == "detector" and below.get("name") not in (None, section.get("name", below.get("name"))):
                 below.clear()  # the file's values belong to the other detector
+            if name == "stimulus" and section.keys() & {"video", "image"}:
+                below.pop("video", None)
+                below.pop("image", None)
             below.update(section)
     chosen = tables.setdefault("detector", {})
     if not isinstance(chosen, dict):
@@ -156,10 +167,23 @@ def checked(values: Mapping[str, Any], kind: type[_Struct], section: str = "") -
             raise SettingsError(
                 f"There is no setting '{name}': {_suggest(unknown[1], owner.__struct_fields__)}"
             ) from None
-        complaint = complaint.replace("`", "").replace(" | null", "")
+        if complaint.startswith("Invalid enum value"):
+            complaint = f"choose from {', '.join(_choices(kind, path.rstrip('`')))}"
+        complaint = re.sub(r"`([\w |]+)`", _in_plain_words, complaint)
         raise SettingsError(
             f"The setting '{place}' is wrong: {complaint[0].lower()}{complaint[1:]}."
         ) from None
+
+
+def _in_plain_words(types: re.Match[str]) -> str:
+    return " or ".join(_TYPE_WORDS.get(name, name) for name in types[1].split(" | ") if name != "null")
+
+
+def _choices(kind: type, path: str) -> list[str]:
+    info: Any = msgspec.inspect.type_info(kind)
+    for name in path.split("."):
+        info = next(field.type for field in info.fields if field.name == name)
+    return [value for member in getattr(info, "types", [info]) for value in getattr(member, "values", ())]
 
 
 def _suggest(name: str, known: Iterable[str]) -> str:

@@ -61,6 +61,7 @@ def load_stimulus(settings: Settings) -> Stimulus:
 def _probe(path: Path) -> tuple[tuple[float, float], list[float]]:
     import av
 
+    cause = None
     try:
         with path.open("rb") as file, av.open(file, "r") as container:
             stream = container.streams.video[0]
@@ -71,8 +72,14 @@ def _probe(path: Path) -> tuple[tuple[float, float], list[float]]:
             )
             if len(stamps) < len(packets):
                 stamps = [frame * step for frame in range(len(packets))]
+            elif len(stamps) > 1:
+                step = stamps[-1] - stamps[-2]  # the average rate would count dropped frames
             edges = [stamp - stamps[0] for stamp in (*stamps, stamps[-1] + step)]
-            return (float(stream.width), float(stream.height)), edges
+            size = (float(stream.codec_context.width), float(stream.codec_context.height))
+            if all(size):
+                return size, edges
     except (OSError, av.FFmpegError, IndexError) as error:
-        cause = getattr(error, "strerror", None) or "it holds no picture"
-        raise SourceError(f"Cannot read the stimulus {path} ({cause}): give a video or image file.") from None
+        cause = getattr(error, "strerror", None)
+    raise SourceError(
+        f"Cannot read the stimulus {path} ({cause or 'it holds no picture'}): give a video or image file."
+    )

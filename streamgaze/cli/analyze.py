@@ -1,11 +1,12 @@
 """`analyze`: tables from recorded gaze."""
 
+import os
 from collections.abc import Sequence
 from pathlib import Path
 
 from streamgaze.cli.preparation import prepare
 from streamgaze.cli.terminal import progress_bar, tell_notices
-from streamgaze.errors import SourceError
+from streamgaze.errors import OutputError, SourceError
 from streamgaze.results.analysis import FILES, Results, replay_flat_out
 from streamgaze.results.folder import refuse_to_overwrite, staged
 from streamgaze.settings import Settings
@@ -15,6 +16,8 @@ _COUNTED = ("fixation", "saccade", "blink", "merged_saccade", "cluster", "frame"
 
 
 def analyze_sources(addresses: Sequence[str], settings: Settings, out: Path, overwrite: bool) -> None:
+    if out.is_dir() and any(os.path.realpath(address) == os.path.realpath(out) for address in addresses):
+        raise OutputError(f"In {out} the results would later be read as viewers: choose another --out.")
     if not overwrite:
         refuse_to_overwrite(out, FILES)
     pipeline, sources = prepare(addresses, settings)

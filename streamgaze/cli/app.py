@@ -100,7 +100,8 @@ def main() -> None:
             stream.reconfigure(errors="replace", line_buffering=True)
     # Being asked to stop is the same as Ctrl-C, also for a job that a shell started with Ctrl-C ignored.
     signal.signal(signal.SIGINT, signal.default_int_handler)
-    signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
+    for request in {signal.SIGTERM, getattr(signal, "SIGBREAK", signal.SIGTERM)}:  # Windows' Ctrl-Break
+        signal.signal(request, lambda *_: signal.raise_signal(signal.SIGINT))
     try:
         app(prog_name="streamgaze")
     except StreamgazeError as error:

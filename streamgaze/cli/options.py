@@ -134,9 +134,7 @@ def parse_speed(text: str) -> float:
     return speed
 
 
-Sources = Annotated[
-    list[str], typer.Argument(metavar="SOURCE...", help="Files or folders.", show_default=False)
-]
+Sources = Annotated[list[str], typer.Argument(metavar="SOURCE", help="Files or folders.", show_default=False)]
 Speed = Annotated[str, typer.Option(metavar="1|N|max", help="Replay speed.")]
 Port = Annotated[int, typer.Option(min=0, max=65535, help="The feed's port. 0 takes a free one.")]
 Host = Annotated[str, typer.Option(help="Where to listen. Any address but loopback needs the printed token.")]

@@ -39,21 +39,21 @@ async def connect(
     query = urlencode(
         {name: v if isinstance(v, str) else list(v) for name, v in filters.items() if v}, doseq=True
     )
-    async with await _open(
-        url + ("&" if "?" in url else "?") + query if query else url, wait_s
-    ) as connection:
-        try:
-            while True:
-                for fields in msgspec.json.decode(await connection.recv(decode=False)):
-                    yield FeedMessage(fields)
-                    if fields["type"] == "end":
-                        if fields["reason"] in ("too_slow", "error"):
-                            raise FeedError(fields["text"])
-                        return
-        except ConnectionClosed:
-            raise FeedError(
-                "The feed broke off before its end: check that streamgaze is still running."
-            ) from None
+    connection = await _open(url + ("&" if "?" in url else "?") + query if query else url, wait_s)
+    try:
+        while True:
+            for fields in msgspec.json.decode(await connection.recv(decode=False)):
+                yield FeedMessage(fields)
+                if fields["type"] == "end":
+                    if fields["reason"] in ("too_slow", "error"):
+                        raise FeedError(fields["text"])
+                    return
+    except ConnectionClosed:
+        raise FeedError(
+            "The feed broke off before its end: check that streamgaze is still running."
+        ) from None
+    finally:
+        connection.transport.abort()  # a closing handshake would wait behind the unread messages
 
 
 async def _open(url: str, wait_s: float) -> ClientConnection:

@@ -144,3 +144,4 @@ class Feed:
         finally:
             self.outboxes.remove(outbox)
             sender.cancel()
+            connection.transport.abort()  # or a second Ctrl-C would wait for a stopped client's goodbye

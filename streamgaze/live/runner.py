@@ -46,6 +46,11 @@ class Runner:
             end = End("finished", "All sources have ended.")
         except asyncio.CancelledError:
             end = End("stopped", "The session was stopped.")
+        except ExceptionGroup as failures:
+            if not isinstance(failure := failures.exceptions[0], StreamgazeError):
+                raise
+            end = End("error", str(failure))
+            raise failure from None
         finally:
             self._publish(self.pipeline.finish())
             if self._clustering:

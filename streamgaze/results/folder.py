@@ -1,5 +1,6 @@
 """An output folder that gets all of its files or none, and overwrites nothing unasked."""
 
+import os
 import shutil
 import tempfile
 from collections.abc import Iterable, Iterator
@@ -17,7 +18,7 @@ def refuse_to_overwrite(folder: Path, names: Iterable[str]) -> None:
 @contextmanager
 def staged(folder: Path, overwrite: bool) -> Iterator[Path]:
     """A scratch folder to write in. Its contents move to `folder` if the block succeeds."""
-    existed = folder.exists()
+    created = [path for path in (folder, *folder.parents) if not os.path.lexists(path)]
     try:
         folder.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(prefix=".unfinished-", dir=folder) as scratch:
@@ -37,9 +38,9 @@ def staged(folder: Path, overwrite: bool) -> Iterator[Path]:
             "or choose another --out."
         ) from None
     finally:
-        if not existed:
+        for path in created:
             with suppress(OSError):  # fails, as it should, unless the folder is still empty
-                folder.rmdir()
+                path.rmdir()
 
 
 def _swap(folder: Path, new: Path, old: Path, names: list[str]) -> None:
