@@ -1,15 +1,13 @@
-"""Saccade clustering against fastcluster, on real saccades: python benchmarks/clustering.py --data FOLDER"""
+"""Saccade clustering against fastcluster, on real saccades."""
 
-import argparse
 import math
-import timeit
-from collections.abc import Callable
 from pathlib import Path
 
 import fastcluster
 import numba
 import numpy as np
 import polars as pl
+from common import Row, best_seconds
 from scipy.cluster.hierarchy import fcluster
 
 from streamgaze.kernels import Floats, Ints
@@ -55,12 +53,7 @@ def with_fastcluster(segments: Floats) -> Ints:
     return ids
 
 
-def best_seconds(work: Callable[[], object], repeat: int) -> float:
-    return min(timeit.repeat(work, number=1, repeat=repeat))
-
-
-def measure(data: Path) -> list[tuple[str, str, str, str, bool]]:
-    """Rows of work, our time, the peer's time, the ratio with its target, and whether that is met."""
+def measure(data: Path) -> list[Row]:
     real = pl.read_csv(data / "gazecom" / "saccades.csv").select("x0", "y0", "x1", "y1").to_numpy(order="c")
     real = real[(real[:, :2] != real[:, 2:]).any(axis=1)]
     few = real[:THESIS_COUNT]
@@ -91,10 +84,3 @@ def measure(data: Path) -> list[tuple[str, str, str, str, bool]]:
             large / ours <= 40,
         ),
     ]
-
-
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, required=True, help="the folder that holds gazecom/saccades.csv")
-    for *columns, met in measure(parser.parse_args().data):
-        print(*columns, "met" if met else "MISSED", sep=" | ")
