@@ -1,6 +1,7 @@
 """What all compiled code shares: one way to compile, and the array types."""
 
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Any, TypeVar, cast
 
 import numba
@@ -34,10 +35,15 @@ def inlined(function: _Function) -> _Function:
 
 def state(dtype: np.dtype[np.void], **fields: float) -> Records:
     """A one-row structured array in which a kernel keeps its settings and state between calls."""
+    return _first_state(dtype, **fields).copy().view(dtype)
+
+
+@lru_cache(maxsize=64)
+def _first_state(dtype: np.dtype[np.void], **fields: float) -> NDArray[np.uint8]:
     row = np.zeros(1, dtype)
     for name, value in fields.items():
         row[name] = value
-    return row
+    return row.view(np.uint8)
 
 
 def layout(floats: str = "", ints: str = "", flags: str = "") -> np.dtype[np.void]:

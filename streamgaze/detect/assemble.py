@@ -1,6 +1,7 @@
 """The last stage: turn labelled rows into fixations, the saccades between them, and blinks."""
 
 import math
+from math import trunc
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,15 +20,14 @@ VELOCITY_SPAN_S = 0.006  # peak velocity is taken over at least this, or noise w
 # A row of output is the message's place in this table, and then its fields after `viewer`.
 _MESSAGES: tuple[type[Message], ...] = (FixationStart, Fixation, Saccade, Blink)
 _FIXATION_START, _FIXATION, _SACCADE, _BLINK = range(len(_MESSAGES))
-_BUILDERS = [(message, len(message.__struct_fields__)) for message in _MESSAGES]
-OUT_COLUMNS = max(width for _, width in _BUILDERS)
+OUT_COLUMNS = max(len(message.__struct_fields__) for message in _MESSAGES)
 OUT_PER_ROW = 4
 
 _STATE = layout(
     floats="max_saccade max_blink onset first_x first_y first_h first_v "
     "sum_x sum_y sum_h sum_v sum_squares step_squares left_t left_x left_y lost_from longest_loss",
     ints="next ids id count steps left_row left_index emitted",
-    flags="fixating noticed linked in_loss",
+    flags="notices fixating noticed linked in_loss",
 )
 
 
@@ -40,16 +40,24 @@ def assembler_state(options: DetectorOptions) -> Records:
 
 
 def to_messages(viewer: str, rows: Floats) -> list[Message]:
-    messages = []
-    for row in rows.tolist():
-        build, width = _BUILDERS[int(row[0])]
-        messages.append(build(viewer, int(row[1]), *row[2:width]))
+    messages: list[Message] = []
+    # Plain calls on named numbers take half the time of slicing and unpacking each row.
+    for kind, number, a, b, c, d, e, f, g, h, i, j, k, m in rows.tolist():
+        if kind == _FIXATION:
+            messages.append(Fixation(viewer, trunc(number), a, b, c, d, e, f, g))
+        elif kind == _SACCADE:
+            messages.append(Saccade(viewer, trunc(number), a, b, c, d, e, f, g, h, i, j, k, m))
+        else:
+            build = _MESSAGES[trunc(kind)]
+            messages.append(
+                build(viewer, trunc(number), *(a, b, c, d, e)[: len(build.__struct_fields__) - 2])
+            )
     return messages
 
 
 @streaming_kernel
 def assemble(
-    ring: Records, states: Records, labelled: int, out: Floats, labels: Labels
+    ring: Records, states: Records, labelled: int, out: Floats, labels: Labels, notices: bool
 ) -> tuple[int, int, int, bool]:
     """Read rows up to `labelled` or through an END, and fill in `labels` by input position unless it is empty.
 
@@ -58,7 +66,7 @@ def assemble(
     """
     s = states[0]
     mask = len(ring) - 1
-    s.emitted = 0
+    s.emitted, s.notices = 0, notices
     for now in range(s.next, labelled):
         row = ring[now & mask]
         if s.fixating and (row.label != FIXATION or row.starts):
@@ -130,8 +138,9 @@ def _centre(s: Record) -> tuple[float, float]:
 @streaming_kernel
 def _notice(s: Record, out: Floats) -> None:
     s.noticed = True
-    x, y = _centre(s)
-    _emit(s, out, (float(_FIXATION_START), float(s.id), s.onset, x, y))
+    if s.notices:
+        x, y = _centre(s)
+        _emit(s, out, (float(_FIXATION_START), float(s.id), s.onset, x, y))
 
 
 @streaming_kernel

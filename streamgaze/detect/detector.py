@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from importlib import import_module
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -19,9 +19,10 @@ from streamgaze.messages import Event, Message
 from streamgaze.screen import Screen
 from streamgaze.settings import detector_options
 
-_BLOCK = 1700  # samples per pass, so that the ring stays in the processor's cache
+_BLOCK = 3700  # samples per pass, so that the ring stays in the processor's cache
 _NOTHING = np.empty(0)
 _NO_LABELS = np.empty(0, np.int8)
+_NO_ROWS, _NO_WORK = np.empty(0, SAMPLE), np.empty((0, WORK_COLUMNS))
 
 # Called with the ring and the range of rows that have just got their final label.
 RowReader = Callable[[Records, int, int], None]
@@ -64,38 +65,38 @@ class Detector:
         self._assembler = assemble.assembler_state(options)
         self._reader, self._follower = reader, follower
         self._labels = _NO_LABELS
-        self._ring = np.zeros(1, SAMPLE)
-        self._work = np.zeros((1, WORK_COLUMNS))
+        self._ring = _NO_ROWS
+        self._work = _NO_WORK
         self._oldest = self._labelled = self._written = 0
 
     def push(self, t: ArrayLike, x: ArrayLike, y: ArrayLike) -> list[Event]:
         """Add samples, and get the events that have become final."""
-        return _final(self.step(*sample_arrays(t, x, y)))
+        return cast(list[Event], self.step(*sample_arrays(t, x, y), notices=False))
 
     def flush(self) -> list[Event]:
         """End the data, and get the events that were still open. Later samples start afresh."""
-        return _final(self.close())
+        return cast(list[Event], self.close(notices=False))
 
-    def step(self, t: Floats, x: Floats, y: Floats) -> list[Message]:
+    def step(self, t: Floats, x: Floats, y: Floats, notices: bool = True) -> list[Message]:
         """Like `push` for contiguous float64 arrays, with the early notices as well."""
         if len(t) <= _BLOCK:
-            return self._pass(t, x, y, False)
+            return self._pass(t, x, y, False, notices)
         messages = []
         for start in range(0, len(t), _BLOCK):
             stop = start + _BLOCK
-            messages += self._pass(t[start:stop], x[start:stop], y[start:stop], False)
+            messages += self._pass(t[start:stop], x[start:stop], y[start:stop], False, notices)
         return messages
 
-    def close(self) -> list[Message]:
+    def close(self, notices: bool = True) -> list[Message]:
         """Like `flush`, with the early notices as well."""
-        return self._pass(_NOTHING, _NOTHING, _NOTHING, True)
+        return self._pass(_NOTHING, _NOTHING, _NOTHING, True, notices)
 
     def counts(self) -> Counts:
         fields = ["seen", "lost", "dropped", "jumps", "absent_s", "interval", "last_t"]
         row = self._cleaner[0]
         return Counts(*(row[name].item() for name in fields))
 
-    def _pass(self, t: Floats, x: Floats, y: Floats, close: bool) -> list[Message]:
+    def _pass(self, t: Floats, x: Floats, y: Floats, close: bool, notices: bool) -> list[Message]:
         needed = self._written - self._oldest + clean.rows_needed(len(t))
         if needed > len(self._ring):
             self._enlarge(1 << max(needed, 255).bit_length())
@@ -106,7 +107,7 @@ class Detector:
         messages: list[Message] = []
         while self._labelled < labelled:
             stop, emitted, oldest_assembled, self.scanpath_open = assemble.assemble(
-                ring, self._assembler, labelled, self._out, self._labels
+                ring, self._assembler, labelled, self._out, self._labels, notices
             )
             if self._reader:
                 self._reader(ring, self._labelled, stop)
@@ -119,10 +120,6 @@ class Detector:
         self._ring = enlarged(self._ring, size, self._oldest, self._written)
         self._work = enlarged(self._work, size, self._oldest, self._written)
         self._out = np.empty((assemble.OUT_PER_ROW * size, assemble.OUT_COLUMNS))
-
-
-def _final(messages: list[Message]) -> list[Event]:
-    return [message for message in messages if isinstance(message, Event)]
 
 
 def detector(name: str, screen: Screen, **settings: Any) -> Detector:
@@ -142,6 +139,6 @@ def label_samples(
     samples = sample_arrays(t, x, y)
     labelling = Detector(screen, detector_options(detector, settings))
     labelling._labels = np.zeros(len(samples[0]), np.int8)
-    labelling.step(*samples)
-    labelling.close()
+    labelling.push(*samples)
+    labelling.flush()
     return labelling._labels

@@ -5,7 +5,7 @@ import math
 from streamgaze.detect import classifier
 from streamgaze.detect.classifier import Classifier, begin, extend, first_undecided
 from streamgaze.detect.options import IdtOptions
-from streamgaze.detect.samples import FILLED
+from streamgaze.detect.samples import FILLED, FIXATION
 from streamgaze.kernels import Floats, Record, Records, inlined, layout, state, streaming_kernel
 
 # The window's box is kept in two parts, so that it can lose its oldest row in constant amortised time.
@@ -27,7 +27,8 @@ def create(options: IdtOptions) -> Classifier:
 def _label(ring: Records, work: Floats, states: Records, settled: int) -> tuple[int, int]:
     s = states[0]
     mask = len(ring) - 1
-    for now in range(s.next, settled):
+    now = s.next - 1
+    while (now := _stay(ring, s, now + 1, settled) if s.growing and s.confirmed else now + 1) < settled:
         row = ring[now & mask]
         if row.kind > FILLED:
             s.growing = False
@@ -48,6 +49,23 @@ def _label(ring: Records, work: Floats, states: Records, settled: int) -> tuple[
     s.next = settled
     final = first_undecided(s)
     return final, final
+
+
+@inlined
+def _stay(ring: Records, s: Record, now: int, settled: int) -> int:
+    """Extend a confirmed fixation as far as it goes. Most samples pass here, so the box is kept in registers."""
+    mask = len(ring) - 1
+    left, right, top, bottom, limit = s.left, s.right, s.top, s.bottom, s.dispersion
+    while now < settled:
+        row = ring[now & mask]
+        wider = min(left, row.h), max(right, row.h), min(top, row.v), max(bottom, row.v)
+        if row.kind > FILLED or (wider[1] - wider[0]) + (wider[3] - wider[2]) > limit:
+            break
+        left, right, top, bottom = wider
+        row.label = FIXATION
+        now += 1
+    s.left, s.right, s.top, s.bottom, s.last = left, right, top, bottom, now - 1
+    return now
 
 
 @inlined

@@ -46,7 +46,8 @@ SAMPLE = np.dtype(
 
 def enlarged(ring: NDArray[Any], size: int, first: int, stop: int) -> NDArray[Any]:
     """A ring of `size` rows that holds the rows from `first` to `stop` of a smaller one."""
-    larger = np.zeros((size, *ring.shape[1:]), ring.dtype)
-    rows = np.arange(first, stop)
-    larger[rows % size] = ring[rows % len(ring)]
+    larger = np.empty((size, *ring.shape[1:]), ring.dtype)
+    if stop > first:
+        rows = np.arange(first, stop)
+        larger[rows % size] = ring[rows % len(ring)]
     return larger
