@@ -4,15 +4,18 @@ import math
 from collections.abc import Sequence
 from pathlib import Path
 
-import msgspec
 import numpy as np
 
 from streamgaze.detect.clean import BACKWARD_JUMP_S
 from streamgaze.errors import SettingsError
 from streamgaze.inputs import Chunk, Input, Join, Leave, Mark, Note, Silence
 from streamgaze.kernels import Floats
+from streamgaze.pipeline.admission import place
+from streamgaze.record.format import is_recording
+from streamgaze.record.reader import AsLive
 from streamgaze.recording import Recording
 from streamgaze.screen import Screen
+from streamgaze.settings import Settings
 from streamgaze.sources import Context, StoredSource
 
 from .files.reading import read_paths
@@ -24,6 +27,10 @@ SILENCE_S = 0.5
 
 def open_files(addresses: Sequence[str], context: Context) -> list[StoredSource]:
     paths = [Path(address.removeprefix("file://")) for address in addresses]
+    if context.as_live:
+        if len(paths) > 1 or not is_recording(paths[0]):
+            raise SettingsError("--as-live takes one recording made by `streamgaze run`.")
+        return [AsLive(paths[0])]
     recordings, skipped = read_paths(paths, context.settings.table, context.progress)
     return [FileReplay(recordings, skipped, context)]
 
@@ -31,10 +38,17 @@ def open_files(addresses: Sequence[str], context: Context) -> list[StoredSource]
 class FileReplay(StoredSource):
     def __init__(self, recordings: Sequence[Recording], notes: Sequence[str], context: Context) -> None:
         self._notes = [Note(text) for text in notes]
+        self._shared: list[tuple[float, Input]] = []  # with the time each is due, the last first
         self._tracks = [
-            _Track(recording, _screen_of(recording, context), origin)
+            _Track(recording, context.settings, origin)
             for recording, origin in zip(recordings, _video_starts(recordings, context), strict=True)
         ]
+        # What a session's viewers share goes out once.
+        for track in {
+            id(t.recording.session.shared): t for t in self._tracks[::-1] if t.recording.session
+        }.values():
+            self._shared += track.shared_inputs()
+        self._shared.sort(key=lambda due: -due[0])
         self.start = self.next_time()
         self.end = max(track.next_time + track.recording.duration_s for track in self._tracks)
         edges = context.stimulus.edges
@@ -57,6 +71,8 @@ class FileReplay(StoredSource):
         for track in self._tracks:
             while track.next_time <= time and track.next_time != math.inf:
                 track.read_until(time, inputs)
+        while self._shared and (self._shared[-1][0] <= time or self.next_time() == math.inf):
+            inputs.append(self._shared.pop()[1])
         return inputs
 
 
@@ -70,7 +86,8 @@ class _Track:
     _due: Floats
     _at: int
 
-    def __init__(self, recording: Recording, screen: Screen, origin: float) -> None:
+    def __init__(self, recording: Recording, settings: Settings, origin: float) -> None:
+        screen, on_stimulus, remarks = place(recording.name, recording.path.name, recording.device, settings)
         self.recording = recording
         self._name, self._origin = recording.name, origin
         self._markers = sorted(recording.markers, key=lambda marker: marker[0])[::-1]
@@ -80,7 +97,16 @@ class _Track:
         self._last_t = self._last_due = math.nan
         self._load()
         notes = [*recording.notes, *_implausible(self._x, self._y, screen)]
-        self.opening: list[Input] = [Join(self._name, screen, origin), *(Note(n, self._name) for n in notes)]
+        join = Join(self._name, screen, origin, on_stimulus=on_stimulus)
+        if session := recording.session:
+            join.live, join.quiet_until = True, self.next_time - SILENCE_S
+            if session.since is not None:
+                join.since = session.since + session.origin - origin
+        self.opening: list[Input] = [join, *remarks, *(Note(text, self._name) for text in notes)]
+
+    def shared_inputs(self) -> list[tuple[float, Input]]:
+        shared = self.recording.session.shared if self.recording.session else []
+        return [(item.t - self._origin, item) for item in shared if isinstance(item, Mark)]
 
     def read_until(self, time: float, inputs: list[Input]) -> None:
         start, stop = self._at, int(self._due.searchsorted(time, "right"))
@@ -123,28 +149,24 @@ class _Track:
         return due
 
 
-def _screen_of(recording: Recording, context: Context) -> Screen:
-    stated = msgspec.structs.asdict(recording.screen) if recording.screen else {}
-    if recording.screen_px:
-        stated["width_px"], stated["height_px"] = recording.screen_px
-    return context.settings.screen.complete(recording.path.name, **stated)
-
-
 def _video_starts(recordings: Sequence[Recording], context: Context) -> list[float]:
     """When the video started, on each recording's own clock."""
     chosen = context.settings.frames.video_start
     firsts = [recording.first_t for recording in recordings]
     if isinstance(chosen, float | int):
-        if not any(recording.first_t + recording.duration_s >= chosen for recording in recordings):
+        starts = [chosen + (r.session.clock_offset_s if r.session else 0.0) for r in recordings]
+        if not any(r.first_t + r.duration_s >= start for r, start in zip(recordings, starts, strict=True)):
             raise SettingsError(
                 f"--video-start {chosen:g} is after the last sample: give it in seconds on the files' own clock, "
                 f"which starts at {min(firsts):g}."
             )
-        return [float(chosen)] * len(recordings)
+        return starts
     if chosen == "first-sample":
         return firsts
     if chosen is not None:
         return [_marker_time(recording, chosen.removeprefix("marker:")) for recording in recordings]
+    if len(sessions := [r.session for r in recordings if r.session]) == len(recordings):
+        return [session.origin for session in sessions]
     apart = max(firsts) - min(firsts)
     if apart <= COMMON_START_S:
         return [min(firsts)] * len(recordings)
@@ -157,10 +179,12 @@ def _video_starts(recordings: Sequence[Recording], context: Context) -> list[flo
 
 
 def _marker_time(recording: Recording, text: str) -> float:
-    for t, marker in recording.markers:
+    shared = recording.session.shared if recording.session else []
+    markers = sorted([*recording.markers, *((m.t, m.text) for m in shared if isinstance(m, Mark))])
+    for t, marker in markers:
         if marker.strip() == text.strip():
             return t
-    known = ", ".join(repr(marker) for marker in list(dict.fromkeys(m for _, m in recording.markers))[:8])
+    known = ", ".join(repr(marker) for marker in list(dict.fromkeys(m for _, m in markers))[:8])
     raise SettingsError(
         f"{recording.path.name} has no marker {text!r} to start the video at: "
         + (f"its markers include {known}." if known else "give --video-start in seconds or as first-sample.")

@@ -8,6 +8,7 @@ import msgspec
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from streamgaze.device import Device
 from streamgaze.errors import SourceError
 from streamgaze.screen import Screen
 
@@ -24,6 +25,28 @@ class Join(Input):
     origin: float = 0.0
     video_start: float | None = 0.0  # in session time; None waits for the first sample or a marker
     since: float | None = None  # the session time from which they count for the quorum, if not the start
+    on_stimulus: bool = True  # False keeps them out of the audience's frames and clusters
+    live: bool = False  # their stamps were mapped onto the clock that all live viewers share
+    quiet_until: float | None = None  # a session time before which they have no sample
+
+
+class Announce(Input):
+    """In place of Join, for a live viewer whose chunks are in their device's own units."""
+
+    viewer: str
+    device: Device
+    origin: float
+    since: float
+    clock_offset_s: float
+
+
+class Health(Input):
+    """What the connection to a live viewer is like."""
+
+    viewer: str
+    lag_s: float
+    clock_offset_s: float
+    missing: int
 
 
 class Chunk(Input, gc=False):
@@ -33,6 +56,7 @@ class Chunk(Input, gc=False):
     t: NDArray[np.float64]
     x: NDArray[np.float64]
     y: NDArray[np.float64]
+    clock_offset_s: float = 0.0  # what was added to the device's own stamps
 
 
 class Silence(Input):
@@ -49,7 +73,7 @@ class Leave(Input):
 
 
 class Mark(Input):
-    """A marker on a viewer's clock or, for all viewers, in session time."""
+    """A marker for one viewer or for all, stamped like their samples."""
 
     t: float
     text: str
@@ -62,6 +86,9 @@ class Note(Input):
     text: str
     viewer: str | None = None
     level: str = "warning"
+
+
+AnyInput = Join | Announce | Health | Chunk | Silence | Leave | Mark | Note
 
 
 def sample_arrays(

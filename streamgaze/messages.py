@@ -141,6 +141,9 @@ class Quality(Message, gc=False):
     dropped: int
     late: int
     clock_jumps: int
+    lag_s: float | None = None
+    clock_offset_s: float | None = None
+    missing: int = 0
 
 
 class Marker(Message, gc=False):

@@ -7,13 +7,15 @@ import threading
 import weakref
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 import msgspec
 import numpy as np
 from numpy.typing import ArrayLike
 
-from streamgaze.screen import Screen
+from streamgaze.device import Device, Origin, Unit
+from streamgaze.inputs import Input
+from streamgaze.screen import Screen, ScreenSettings
 
 if TYPE_CHECKING:  # Reading a file must not import numba.
     from streamgaze.kernels import Floats
@@ -31,8 +33,17 @@ class TableOptions(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     y_column: str | None = None
     viewer_column: str | None = None
     time_unit: Literal["s", "ms", "us", "ns"] | None = None
-    unit: Literal["px", "fraction", "deg"] | None = None
-    origin: Literal["top-left", "bottom-left", "centre"] | None = None
+    unit: Unit | None = None
+    origin: Origin | None = None
+
+
+class Session(NamedTuple):
+    """What one of our own recordings knows about a viewer, beyond their samples."""
+
+    origin: float  # the stamp at which the run started
+    since: float | None  # as in `Join`
+    clock_offset_s: float
+    shared: list[Input]  # inputs for all viewers; the viewers of one session hold the same list
 
 
 class Spool:
@@ -66,20 +77,22 @@ class Recording:
         spool: Spool | None = None,
         *,
         format: str = "table",
-        unit: str = "px",
-        origin: str = "top-left",
+        unit: Unit = "px",
+        origin: Origin = "top-left",
     ) -> None:
         self.name = name
         self.path = path
         self.format = format
         self.unit = unit
         self.origin = origin
-        self.screen_px: tuple[float, float] | None = None
-        self.screen: Screen | None = None
+        self.scene = False  # these three as in `Device`
+        self.stated = self.given = ScreenSettings()
+        self.session: Session | None = None
         self.markers: list[tuple[float, str]] = []
         self.notes: list[str] = []
         self.samples = 0
         self.lost = 0
+        self.missing = 0  # known to have been made, but absent
         self.first_t = self.last_t = float("nan")
         self.first_valid: tuple[float, float] | None = None
         self._earliest, self._latest = float("inf"), float("-inf")
@@ -133,22 +146,14 @@ class Recording:
             yield _joined(held)
 
     def pixel_blocks(self, screen: Screen, start: int = 0) -> Iterator[tuple[Floats, Floats, Floats]]:
-        """As `blocks`, in pixels from the top left. Degrees always count from the screen's centre."""
-        width, height = screen.width_px, screen.height_px
-        if self.unit == "deg" or self.origin == "centre":
-            left, top = width / 2, height / 2
-        else:
-            left, top = 0.0, height if self.origin == "bottom-left" else 0.0
-        downward = 1 if self.origin == "top-left" else -1
+        """As `blocks`, in pixels from the top left."""
+        device = self.device
         for t, x, y in self.blocks(start):
-            if self.unit == "deg":
-                across, down = screen.distance_px
-                x, y = np.tan(np.radians(x)) * across, np.tan(np.radians(y)) * down
-            elif self.unit == "fraction":
-                x, y = x * width, y * height
-            if (left, top) != (0, 0):
-                x, y = left + x, top + downward * y
-            yield t, x, y
+            yield t, *device.to_pixels(x, y, screen)
+
+    @property
+    def device(self) -> Device:
+        return Device(self.format, self.unit, self.origin, self.scene, self.stated, self.given)
 
     @property
     def t(self) -> Floats:

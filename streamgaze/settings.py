@@ -13,12 +13,12 @@ from msgspec import Meta, field
 
 from streamgaze import __version__
 from streamgaze.detect.options import DEFAULT_DETECTOR, DETECTORS, AnyDetectorOptions, Degrees
+from streamgaze.device import Eyes, Origin, Unit
 from streamgaze.errors import SettingsError
 from streamgaze.recording import TableOptions
-from streamgaze.screen import Screen
+from streamgaze.screen import Positive, ScreenSettings
 
 Linkage = Literal["single", "complete"]
-Positive = Annotated[float, Meta(gt=0, le=1e6)]
 Cells = Annotated[int, Meta(ge=1, le=1000)]
 Rect = tuple[float, float, Positive, Positive]
 _Struct = TypeVar("_Struct")
@@ -36,29 +36,24 @@ class _Section(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     pass
 
 
-class ScreenSettings(_Section, frozen=True):
-    """What the user says of the screen. A file or device may supply the rest."""
+class LslSettings(_Section, frozen=True):
+    """How to read an LSL stream, where its description does not say or is wrong."""
 
-    width_px: Positive | None = None
-    height_px: Positive | None = None
-    width_cm: Positive | None = None
-    height_cm: Positive | None = None
-    distance_cm: Positive | None = None
+    # Labels or numbers from 0: x and y, or left x, left y, right x, right y.
+    channels: tuple[str | int, ...] | None = None
+    valid_channels: tuple[str | int, ...] | None = None  # one for each x and y
+    min_confidence: Annotated[float, Meta(ge=0, le=1)] | None = None
+    lost_value: float | None = None
+    unit: Unit | None = None
+    origin: Origin | None = None
+    eyes: Eyes | None = None
 
-    def complete(self, source: str, **stated: float | None) -> Screen:
-        """The full geometry, from these settings and, where they are silent, what the source states."""
-        known = {k: v for k, v in (*stated.items(), *msgspec.structs.asdict(self).items()) if v is not None}
-        flags = {
-            "--screen 1920x1080 (pixels)": ("width_px", "height_px"),
-            "--screen-size 53x30 (cm)": ("width_cm", "height_cm"),
-            "--distance 60 (cm from the eyes)": ("distance_cm",),
-        }
-        if missing := [flag for flag, names in flags.items() if not known.keys() >= set(names)]:
-            raise SettingsError(
-                f"The screen geometry of {source} is needed to work in degrees: "
-                f"pass your own values for {', '.join(missing)}."
-            )
-        return Screen(**known)
+
+class ViewerSettings(ScreenSettings, frozen=True):
+    """What differs for one viewer."""
+
+    name: Annotated[str, Meta(min_length=1, max_length=200)] | None = None
+    lsl: LslSettings | None = None
 
 
 class MergerSettings(_Section, frozen=True):
@@ -115,6 +110,18 @@ class Settings(_Section, frozen=True):
     clusters: ClusterSettings = ClusterSettings()
     stimulus: StimulusSettings = StimulusSettings()
     frames: FrameSettings = FrameSettings()
+    lsl: LslSettings = LslSettings()
+    viewers: dict[str, ViewerSettings] = {}
+
+    def viewer(self, name: str) -> ViewerSettings:
+        """The settings of a viewer, by the source's name for them or by their alias."""
+        aliased = (own for own in self.viewers.values() if own.name == name)
+        return self.viewers.get(name) or next(aliased, ViewerSettings())
+
+    def require_geometry(self, source: str, stated: ScreenSettings = ScreenSettings()) -> None:  # noqa: B008
+        """Refuse at the start what would leave every viewer of a live source without results."""
+        if not self.viewers and not self.screen.field_of_view_deg:
+            stated.under(self.screen).complete(source)
 
     def as_tables(self) -> dict[str, Any]:
         tables: dict[str, Any] = msgspec.to_builtins(self)
@@ -127,14 +134,19 @@ class Settings(_Section, frozen=True):
         return msgspec.toml.encode(tables)
 
 
-def load_settings(config: str | Path | None = None, **sections: Mapping[str, Any]) -> Settings:
-    """Settings from a TOML file, with `sections` on top. Values of None in them change nothing."""
-    tables = _read_toml(Path(config)) if config else {}
-    for name, section in _without_none(sections).items():
-        below = tables.setdefault(name, {})
-        if isinstance(below, dict):
+def load_settings(
+    config: str | Path | None = None, base: Mapping[str, Any] | None = None, **sections: Mapping[str, Any]
+) -> Settings:
+    """Settings from `base`, a TOML file and `sections`, each on top of the last. None changes nothing."""
+    tables = _without_none(base or {})
+    layers = (_read_toml(Path(config)) if config else {}, _without_none(sections))
+    for name, section in (item for layer in layers for item in layer.items()):
+        below = tables.setdefault(name, section)
+        if not isinstance(section, dict):
+            tables[name] = section
+        elif isinstance(below, dict) and below is not section:
             if name == "detector" and below.get("name") not in (None, section.get("name", below.get("name"))):
-                below.clear()  # the file's values belong to the other detector
+                below.clear()  # those values belong to the other detector
             if name == "stimulus" and section.keys() & {"video", "image"}:
                 below.pop("video", None)
                 below.pop("image", None)
@@ -162,7 +174,7 @@ def checked(values: Mapping[str, Any], kind: type[_Struct], section: str = "") -
         complaint, _, path = str(error).partition(" - at `$.")
         place = ".".join(filter(None, (section, path.rstrip("`"))))
         if unknown := re.fullmatch("Object contains unknown field `(.*)`", complaint, re.DOTALL):
-            owner: Any = getattr(kind(), path.rstrip("`")) if path else kind
+            owner: Any = _type_at(kind, path.rstrip("`")).cls
             name = ".".join(filter(None, (place, unknown[1])))
             raise SettingsError(
                 f"There is no setting '{name}': {_suggest(unknown[1], owner.__struct_fields__)}"
@@ -179,10 +191,17 @@ def _in_plain_words(types: re.Match[str]) -> str:
     return " or ".join(_TYPE_WORDS.get(name, name) for name in types[1].split(" | ") if name != "null")
 
 
-def _choices(kind: type, path: str) -> list[str]:
+def _type_at(kind: type, path: str) -> Any:
     info: Any = msgspec.inspect.type_info(kind)
-    for name in path.split("."):
+    for name in filter(None, path.replace("[...]", "").split(".")):
         info = next(field.type for field in info.fields if field.name == name)
+        info = getattr(info, "value_type", info)
+        info = next((member for member in getattr(info, "types", ()) if hasattr(member, "fields")), info)
+    return info
+
+
+def _choices(kind: type, path: str) -> list[str]:
+    info = _type_at(kind, path)
     return [value for member in getattr(info, "types", [info]) for value in getattr(member, "values", ())]
 
 

@@ -5,11 +5,15 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from importlib.metadata import entry_points
+from typing import TYPE_CHECKING
 
 from streamgaze.errors import SourceError
 from streamgaze.inputs import Input
 from streamgaze.settings import Settings
 from streamgaze.stimulus import Stimulus
+
+if TYPE_CHECKING:
+    from streamgaze.live.intake import Intake
 
 ENTRY_POINTS = "streamgaze.sources"
 
@@ -23,6 +27,8 @@ class Context:
     settings: Settings
     stimulus: Stimulus
     progress: Callable[[float], None] | None = None  # takes the share of slow opening work that is done
+    as_live: bool = False  # play a recording's inputs as they arrived, not as they were stamped
+    needs_geometry: bool = True  # False where samples are only listed or passed on
 
 
 class StoredSource(ABC):
@@ -47,9 +53,15 @@ class StoredSource(ABC):
 class LiveSource(ABC):
     """A device that sends data as it comes."""
 
+    name: str  # for messages, so without any password
+
     @abstractmethod
-    async def run(self, emit: Emit) -> None:
-        """Call `emit` on the event loop with each batch of inputs, until cancelled."""
+    async def run(self, intake: "Intake") -> None:
+        """Connect, and hand samples to the intake until cancelled. After an exception it is called again."""
+
+    async def survey(self) -> list[str]:
+        """For `streamgaze devices`: lines on what is there and how it would be read, within a few seconds."""
+        return ["This kind of source cannot list its trackers."]
 
 
 Source = StoredSource | LiveSource

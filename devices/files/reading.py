@@ -11,6 +11,8 @@ from pathlib import Path
 import msgspec
 
 from streamgaze.errors import NotARecordingError, SettingsError, SourceError
+from streamgaze.record.format import is_recording
+from streamgaze.record.reader import read_recording
 from streamgaze.recording import Recording, Spool, TableOptions
 
 from .text import text_blocks
@@ -111,6 +113,8 @@ def _read_file(
     suffix = path.suffix.lower()
     if in_folder and (suffix in _PROSE_SUFFIXES or path.stem.lower() == "readme"):
         raise NotARecordingError("it is a document or a script, not a recording.")
+    if is_recording(path):
+        return read_recording(path, spool, advance)
     try:
         blocks = text_blocks(path, advance)
         first = next(blocks, b"")

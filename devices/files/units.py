@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from streamgaze.device import Unit
 from streamgaze.errors import SourceError
 from streamgaze.recording import TableOptions, typical_step
 
@@ -55,7 +56,7 @@ def time_unit(column: Column, stated: str | None, t: Floats, notes: list[str]) -
     return unit
 
 
-def position_unit(x: Column, y: Column, options: TableOptions, points: Floats, notes: list[str]) -> str:
+def position_unit(x: Column, y: Column, options: TableOptions, points: Floats, notes: list[str]) -> Unit:
     """The unit of a file's positions, given an even selection of them as rows of x and y."""
     points = points[:, np.isfinite(points).all(axis=0)]
     zero = ~points.any(axis=0)
@@ -91,7 +92,7 @@ def position_unit(x: Column, y: Column, options: TableOptions, points: Floats, n
     return unit
 
 
-def _plausible_position_unit(points: Floats, notes: list[str]) -> str:
+def _plausible_position_unit(points: Floats, notes: list[str]) -> Unit:
     if not points.size or (np.abs(points) <= 100).all(axis=0).mean() < 0.8:
         return "px"
     if ((points >= -0.1) & (points <= 1.1)).all(axis=0).mean() >= 0.8:

@@ -15,12 +15,14 @@ from streamgaze.sources import StoredSource
 _COUNTED = ("fixation", "saccade", "blink", "merged_saccade", "cluster", "frame")
 
 
-def analyze_sources(addresses: Sequence[str], settings: Settings, out: Path, overwrite: bool) -> None:
+def analyze_sources(
+    addresses: Sequence[str], settings: Settings, out: Path, overwrite: bool, as_live: bool
+) -> None:
     if out.is_dir() and any(os.path.realpath(address) == os.path.realpath(out) for address in addresses):
         raise OutputError(f"In {out} the results would later be read as viewers: choose another --out.")
     if not overwrite:
         refuse_to_overwrite(out, FILES)
-    pipeline, sources = prepare(addresses, settings)
+    pipeline, sources = prepare(addresses, settings, as_live)
     stored = [source for source in sources if isinstance(source, StoredSource)]
     if len(stored) < len(sources):
         raise SourceError(

@@ -1,6 +1,7 @@
 """The commands. Each imports its work when it runs, so that `--help` is instant."""
 
 import io
+import math
 import signal
 import sys
 from importlib.resources import files
@@ -58,13 +59,18 @@ def run(
     host: o.Host = "127.0.0.1",
     allow_origin: o.Origins = None,
     wait_for_client: o.WaitForClient = False,
+    record: o.Record = None,
+    no_record: o.NoRecord = False,
+    as_live: o.AsLive = False,
+    publish: Annotated[
+        str | None, typer.Option(metavar="mqtt://HOST/PREFIX", help="Also publish the results over MQTT.")
+    ] = None,
 ) -> None:
     """Process gaze as it comes, and publish the results on the feed."""
     from streamgaze.cli.run import RunOptions, run_session
 
-    run_session(
-        sources, settings, RunOptions(o.parse_speed(speed), host, port, allow_origin or (), wait_for_client)
-    )
+    serving = (o.parse_speed(speed), host, port, allow_origin or (), wait_for_client)
+    run_session(sources, settings, RunOptions(*serving, record, no_record, as_live, publish))
 
 
 @app.command()
@@ -74,11 +80,12 @@ def analyze(
     sources: o.Sources,
     out: Annotated[Path, typer.Option(metavar="DIR", help="The folder for the results.")],
     overwrite: o.Overwrite = False,
+    as_live: o.AsLive = False,
 ) -> None:
     """Process recorded gaze at once, and write tables."""
     from streamgaze.cli.analyze import analyze_sources
 
-    analyze_sources(sources, settings, out, overwrite)
+    analyze_sources(sources, settings, out, overwrite, as_live)
 
 
 @app.command()
@@ -92,6 +99,61 @@ def inspect(
     from streamgaze.cli.inspect import inspect_path
 
     inspect_path(file, settings, as_json)
+
+
+@app.command()
+@with_settings("screen", "lsl")
+def forward(
+    settings: Any,
+    sources: o.Sources,
+    to: Annotated[str, typer.Option(metavar="mqtt://HOST/PREFIX", help="The broker that the hub reads.")],
+    name: Annotated[str | None, typer.Option(help="This computer's name at the hub.")] = None,
+    record: o.Record = None,
+    no_record: o.NoRecord = False,
+) -> None:
+    """Send this computer's trackers to a hub, over MQTT."""
+    from streamgaze.cli.forward import forward_sources
+
+    forward_sources(sources, settings, to, name, record, no_record)
+
+
+@app.command()
+@with_settings("screen", "table")
+def simulate(
+    settings: Any,
+    device: Annotated[str, typer.Argument(metavar="lsl|eyetribe|mqtt")],
+    files: Annotated[list[Path] | None, typer.Argument(help="Play these, not simulated viewers.")] = None,
+    to: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="The broker, as mqtt://HOST/PREFIX.")
+    ] = None,
+    port: Annotated[int, typer.Option(min=0, max=65535, help="The first EyeTribe server's port.")] = 6555,
+    viewers: Annotated[int, typer.Option(min=1, max=500, help="How many to simulate.")] = 1,
+    rate: Annotated[float | None, typer.Option(min=30, max=2000, help="Of simulated viewers, in Hz.")] = None,
+    duration: Annotated[float, typer.Option(min=0, help="Stop after this many seconds.")] = math.inf,
+    clock_offset: Annotated[float, typer.Option(help="Seconds that the device's clock is ahead.")] = 0,
+) -> None:
+    """Pretend to be a tracker, for rehearsal."""
+    from streamgaze.cli.simulate import cast, simulate_device
+
+    rate = rate or (60 if device.lower() == "eyetribe" else 250)
+    show = cast(files or [], settings, viewers, rate)._replace(
+        duration_s=duration, clock_offset_s=clock_offset
+    )
+    simulate_device(device.lower(), show, to, port)
+
+
+@app.command()
+@with_settings("lsl")
+def devices(
+    settings: Any,
+    addresses: Annotated[
+        list[str] | None, typer.Argument(help="Where to look: lsl:// and eyetribe://127.0.0.1 by default.")
+    ] = None,
+) -> None:
+    """List the trackers that can be seen, and how each would be read."""
+    from streamgaze.cli.devices import list_devices
+
+    list_devices(addresses or ["lsl://", "eyetribe://127.0.0.1"], settings)
 
 
 def main() -> None:

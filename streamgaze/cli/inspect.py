@@ -30,6 +30,7 @@ def _describe(recording: Recording) -> dict[str, Any]:
         "name": recording.name,
         "samples": recording.samples,
         "lost": recording.lost,
+        "missing": recording.missing,
         "rate_hz": recording.rate_hz,
         "duration_s": recording.duration_s,
         "first_t": recording.first_t,

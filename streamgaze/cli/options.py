@@ -53,11 +53,16 @@ def _rect(text: str) -> str | list[float]:
     )
 
 
+def _channels(text: str) -> list[str | int]:
+    return [int(part) if part.isdecimal() else part for part in map(str.strip, text.split(","))]
+
+
 class Flag(NamedTuple):
     section: str
     metavar: str
     help: str
     values: Callable[[str], dict[str, Any]]
+    also: str | None = None  # another section that takes the same values
 
 
 FLAGS = {
@@ -68,6 +73,12 @@ FLAGS = {
         "screen", "WxH", "Size in cm.", _pair("--screen-size 40x22.5", "width_cm", "height_cm")
     ),
     "distance": Flag("screen", "CM", "From the eyes to the screen.", _one("distance_cm", _number_or_word)),
+    "field_of_view": Flag(
+        "screen",
+        "HxV",
+        "Of a scene camera, in degrees.",
+        _one("field_of_view_deg", lambda text: _numbers(text, 2, "--field-of-view 103x77")),
+    ),
     "detector": Flag("detector", "NAME", "ivt, idt or projection.", _one("name")),
     "fps": Flag("frames", "RATE", "The video's frames per second.", _one("fps", _number_or_word)),
     "video_start": Flag(
@@ -85,8 +96,10 @@ FLAGS = {
     "y_column": Flag("table", "NAME", "The column of vertical gaze.", _one("y_column")),
     "viewer_column": Flag("table", "NAME", "The column that tells viewers apart.", _one("viewer_column")),
     "time_unit": Flag("table", "UNIT", "s, ms, us or ns.", _one("time_unit")),
-    "unit": Flag("table", "UNIT", "Of positions: px, fraction or deg.", _one("unit")),
-    "origin": Flag("table", "CORNER", "top-left, bottom-left or centre.", _one("origin")),
+    "unit": Flag("table", "UNIT", "Of positions: px, fraction or deg.", _one("unit"), also="lsl"),
+    "origin": Flag("table", "CORNER", "top-left, bottom-left or centre.", _one("origin"), also="lsl"),
+    "eyes": Flag("lsl", "WHICH", "average, strict (both or none), left or right.", _one("eyes")),
+    "lsl_channels": Flag("lsl", "X,Y[,X,Y]", "Labels, or numbers from 0.", _one("channels", _channels)),
 }
 
 
@@ -111,8 +124,11 @@ def with_settings(
             tables: dict[str, dict[str, Any]] = {}
             for name, flag in flags.items():
                 if (text := arguments.pop(name)) is not None:
-                    tables.setdefault(flag.section, {}).update(flag.values(text))
-            command(settings=load_settings(config, **tables), **arguments)
+                    for section in filter(None, (flag.section, flag.also)):
+                        tables.setdefault(section, {}).update(flag.values(text))
+            command(
+                settings=load_settings(config, _recorded(arguments.get("sources")), **tables), **arguments
+            )
 
         own = [p for p in inspect.signature(command).parameters.values() if p.name != "settings"]
         added = [option(name, str | None, f.metavar, f.help, f.section.title()) for name, f in flags.items()]
@@ -127,6 +143,15 @@ def with_settings(
     return decorate
 
 
+def _recorded(addresses: list[str] | None) -> dict[str, Any]:
+    """The settings that a recording was made with. Its geometry comes with each of its viewers."""
+    from streamgaze.record.reader import first_header
+
+    header = first_header(addresses or ())
+    kept = ("detector", "merger", "clusters", "stimulus", "frames")
+    return {name: header.settings.get(name) for name in kept} if header else {}
+
+
 def parse_speed(text: str) -> float:
     speed = math.inf if text.lower() == "max" else _number_or_word(text.lower().removesuffix("x"))
     if isinstance(speed, str) or not speed > 0:
@@ -134,7 +159,19 @@ def parse_speed(text: str) -> float:
     return speed
 
 
-Sources = Annotated[list[str], typer.Argument(metavar="SOURCE", help="Files or folders.", show_default=False)]
+Sources = Annotated[
+    list[str],
+    typer.Argument(
+        metavar="SOURCE",
+        help="Files, folders, lsl://[NAME], eyetribe://HOST[:PORT] or mqtt://HOST[:PORT]/PREFIX.",
+        show_default=False,
+    ),
+]
+Record = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="Record here. Live sources go to a new file by default.")
+]
+NoRecord = Annotated[bool, typer.Option("--no-record", help="Do not record.")]
+AsLive = Annotated[bool, typer.Option("--as-live", help="Give exactly what the feed of a recording sent.")]
 Speed = Annotated[str, typer.Option(metavar="1|N|max", help="Replay speed.")]
 Port = Annotated[int, typer.Option(min=0, max=65535, help="The feed's port. 0 takes a free one.")]
 Host = Annotated[str, typer.Option(help="Where to listen. Any address but loopback needs the printed token.")]

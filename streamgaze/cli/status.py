@@ -55,7 +55,7 @@ def _render(runner: Runner, height: int) -> "Text":
     viewers = sorted(state.quality.values(), key=lambda quality: not _in_trouble(quality))
     for q in viewers[: max(height, 1)]:
         cells = (_shown(q.rate_hz, ".0f"), _shown(q.loss, ".0%"), _shown(q.rms_deg, ".3f"), f"{q.samples:,}")
-        row = _ROW.format(printable(q.viewer), q.state, *cells, f"{q.dropped + q.late:,}")
+        row = _ROW.format(printable(q.viewer), q.state, *cells, f"{q.dropped + q.late + q.missing:,}")
         text.append(row + "\n", "bold red" if _in_trouble(q) else "")
     if len(viewers) > height:
         text.append(f"... and {len(viewers) - max(height, 1)} more\n")
@@ -66,6 +66,10 @@ def _render(runner: Runner, height: int) -> "Text":
         parts.append(f"frame {frame.frame}, Gini {_shown(frame.gini, '.2f')}")
     if clusters := state.clusters:
         parts.append(f"{len(clusters.clusters)} clusters")
+    if runner.recorder and runner.recorder.problem:
+        text.append(f"{runner.recorder.problem}\n", "bold white on red")
+    elif runner.recorder:
+        parts.append("recording")
     return text.append(" | ".join(parts))
 
 

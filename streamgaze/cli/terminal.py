@@ -1,8 +1,10 @@
 """Words and progress for the person at the terminal."""
 
+import asyncio
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Coroutine, Iterable, Iterator
 from contextlib import contextmanager
+from typing import Any
 
 from streamgaze.messages import Notice
 
@@ -31,6 +33,12 @@ def tell_notices(notices: Iterable[Notice]) -> None:
         if len(viewers) > _NAMED_VIEWERS:
             names += f" and {len(viewers) - _NAMED_VIEWERS} more"
         tell(("ERROR" if level == "error" else "Note") + (f" ({names})" if names else "") + f": {text}")
+
+
+def run_until_stopped(work: Coroutine[Any, Any, None]) -> None:
+    """Ctrl-C cancels the work. MQTT needs the selector loop, which is not the default on Windows."""
+    with asyncio.Runner(loop_factory=asyncio.SelectorEventLoop) as loop:
+        loop.run(work)
 
 
 @contextmanager

@@ -9,6 +9,7 @@ import numpy as np
 
 from streamgaze.frames import points as p
 from streamgaze.frames.dispersion import ellipse_area, grid_gini, moments
+from streamgaze.frames.history import FrameHistory
 from streamgaze.frames.points import PendingPoints
 from streamgaze.kernels import Floats, kernel
 from streamgaze.messages import Frame
@@ -23,8 +24,9 @@ class Audience:
     def __init__(self, settings: FrameSettings, stimulus: Stimulus) -> None:
         self.pending = PendingPoints()
         self.late: Counter[int] = Counter()  # samples that came after their frame had closed, by viewer
-        self.size = stimulus.size or (0.0, 0.0)
-        self._settings, self._stimulus = settings, stimulus
+        self.stimuli = [stimulus]  # spans and points refer to them by their place here
+        self._settings = settings
+        self._history: FrameHistory | None = None
         self._enrolled_since: list[float] = []
         self._closed = self._next_due = -math.inf
         self._known = 0
@@ -33,6 +35,10 @@ class Audience:
 
     def enrol(self, since: float) -> None:
         insort(self._enrolled_since, since)
+
+    def expect_revisions(self) -> None:
+        """Keep the points of the frames that close from now on."""
+        self._history = self._history or FrameHistory()
 
     def close(self, watermark: float) -> list[Frame]:
         """The frames that end by `watermark`, in order."""
@@ -56,29 +62,35 @@ class Audience:
 
     def _in_sequence(self, points: Floats) -> list[Frame]:
         """A frame, after any that nobody had a sample in."""
-        number = int(points[0, p.FRAME])
-        enrolled = bisect_right(self._enrolled_since, self._closed)
-        if number - self._next_frame <= MAX_EMPTY_S * (self._stimulus.fps or 0):
-            self._held += [
-                self._measure(empty, _NOBODY, enrolled) for empty in range(self._next_frame, number)
-            ]
-        self._next_frame = number + 1
-        self._held.append(self._measure(number, points, enrolled))
-        if points[:, p.TRAILING].all():
+        shown, number = int(points[0, p.STIMULUS]), int(points[0, p.FRAME])
+        enrolled, kinds = bisect_right(self._enrolled_since, self._closed), set(points[:, p.KIND].tolist())
+        if max(kinds) < p.PERSONAL:
+            if number - self._next_frame <= MAX_EMPTY_S * (self.stimuli[0].fps or 0):
+                self._held += [
+                    self._measure(0, k, _NOBODY, enrolled) for k in range(self._next_frame, number)
+                ]
+            self._next_frame = number + 1
+        self._held.append(self._measure(shown, number, points, enrolled))
+        if kinds <= {p.TRAILING, p.TRAILING + p.PERSONAL}:
             return []  # stand-ins alone do not carry the frames past the data's end
         frames, self._held = self._held, []
         return frames
 
-    def _measure(self, number: int, points: Floats, enrolled: int) -> Frame:
+    def _measure(self, shown: int, number: int, points: Floats, enrolled: int) -> Frame:
+        stimulus, revision = self.stimuli[shown], 0
+        if self._history:
+            revision, points = self._history.revise(shown, number, points)
+        # Sorted by place, so that no sum depends on the order in which viewers joined.
+        points = points[np.lexsort((points[:, p.Y], points[:, p.X]))]
         settings = self._settings
-        count, off, gini, px, deg = _spread(points, *self.size, *settings.grid)
+        count, off, gini, px, deg = _spread(points, *(stimulus.size or (0.0, 0.0)), *settings.grid)
         x, y, variance_x, variance_y, covariance = px
         has_ellipse = count >= 3
         return Frame(
-            stimulus=self._stimulus.name,
+            stimulus=stimulus.name,
             frame=number,
-            revision=0,
-            t=self._stimulus.frame_time(number),
+            revision=revision,
+            t=stimulus.frame_time(number),
             viewers=count,
             enrolled=enrolled,
             off_stimulus=off,
@@ -95,15 +107,15 @@ class Audience:
 
 
 def _by_frame(rows: Floats) -> list[Floats]:
-    """Each frame's points: a viewer's last, and sorted by place, so that no sum depends on arrival order."""
+    """The points that each frame gets at each time: one per viewer, their last."""
     if not len(rows):
         return []
-    rows = rows[np.lexsort((rows[:, p.VIEWER], rows[:, p.FRAME]))]
-    rows = rows[
-        np.append((rows[1:, [p.FRAME, p.VIEWER]] != rows[:-1, [p.FRAME, p.VIEWER]]).any(axis=1), True)
-    ]
-    rows = rows[np.lexsort((rows[:, p.Y], rows[:, p.X], rows[:, p.FRAME]))]
-    edges = [0, *(np.flatnonzero(np.diff(rows[:, p.FRAME])) + 1).tolist(), len(rows)]
+    keys = [p.DUE, p.STIMULUS, p.FRAME, p.VIEWER]
+    rows = rows[np.lexsort(rows[:, keys[::-1]].T)]
+    changes = rows[1:, keys] != rows[:-1, keys]
+    last = np.append(changes.any(axis=1), True)
+    ends_frame = np.append(changes[:, :3].any(axis=1), True)
+    rows, edges = rows[last], [0, *(np.flatnonzero(ends_frame[last]) + 1).tolist()]
     return [rows[start:stop] for start, stop in pairwise(edges)]
 
 

@@ -6,24 +6,29 @@ import numpy as np
 
 from streamgaze.detect.samples import END, FIXATION, MEASURED, PURSUIT
 from streamgaze.frames.timeline import NO_STIMULUS, Span, Timeline
+from streamgaze.inputs import Join
 from streamgaze.kernels import Floats, Record, Records, inlined, layout, state, streaming_kernel
-from streamgaze.screen import Screen
 from streamgaze.stimulus import Stimulus
 
 # The columns of a point. DUE is the session time at which the frame ends. X and Y are NaN if the viewer gave
-# no point. TRAILING marks a stand-in after the data's end. The last four are the viewer's geometry.
-DUE, STIMULUS, FRAME, VIEWER, X, Y, SAMPLES, TRAILING, CENTRE_X, CENTRE_Y, DISTANCE_X, DISTANCE_Y = range(12)
+# no point. KIND is a sum of TRAILING and PERSONAL. The last four are the viewer's geometry.
+DUE, STIMULUS, FRAME, VIEWER, X, Y, SAMPLES, KIND, CENTRE_X, CENTRE_Y, DISTANCE_X, DISTANCE_Y = range(12)
 COLUMNS = 12
+TRAILING = 1  # a stand-in after the data's end
+PERSONAL = 2  # from a timeline of the viewer's own
+
+# Points from personal timelines are taken in at this step, or each viewer would cause a revision.
+REVISION_STEP_S = 0.1
 
 STAND_IN_INTERVALS = 1.5
 _EDGE_SLACK_S = 1e-9  # a stamp on a frame's edge belongs to the new frame, however it was rounded
 _MAX_STEP_POINTS = 2100  # the most frames that one step between samples can pass
 
 _STATE = layout(
-    floats="viewer origin fps centre_x centre_y distance_x distance_y "
+    floats="viewer origin centre_x centre_y distance_x distance_y "
     "time began until sum_x sum_y last_x last_y last_interval",
     ints="span frame stimulus samples looked",
-    flags="running showing",
+    flags="live running showing",
 )
 
 
@@ -47,9 +52,8 @@ class PendingPoints:
 class PointGatherer:
     """Reads a viewer's labelled samples, and keeps their watermark: the session time up to which it has."""
 
-    def __init__(
-        self, number: int, origin: float, screen: Screen, stimulus: Stimulus, pending: PendingPoints
-    ) -> None:
+    def __init__(self, number: int, join: Join, stimulus: Stimulus, pending: PendingPoints) -> None:
+        screen = join.screen
         self.watermark = -math.inf
         self.timeline = Timeline()
         self._pending = pending
@@ -58,8 +62,8 @@ class PointGatherer:
         self._state = state(
             _STATE,
             viewer=number,
-            origin=origin,
-            fps=stimulus.fps or 0,
+            origin=join.origin,
+            live=join.live,
             centre_x=screen.width_px / 2,
             centre_y=screen.height_px / 2,
             distance_x=across,
@@ -117,7 +121,7 @@ def _gather(
             if row.index < 0:
                 continue
             if not s.running:
-                if time < s.time:
+                if time < s.time and not s.live:
                     # The clock jumped back. The video went on, so carry on from where the old clock stopped.
                     s.origin = row.t - (s.time + row.interval)
                     time = s.time + row.interval
@@ -145,11 +149,11 @@ def _frame_at(s: Record, spans: Records, edges: Floats, time: float) -> int:
     while s.span + 1 < len(spans) and spans[s.span + 1].start <= time + _EDGE_SLACK_S:
         s.span += 1
     span = spans[s.span]
-    if not (span.playing and s.fps and span.stimulus != NO_STIMULUS):
+    if not (span.playing and span.fps and span.stimulus != NO_STIMULUS):
         return -1
     position = span.position + (time - span.start) + _EDGE_SLACK_S
     if len(edges) == 0 or span.stimulus != 0:
-        return int(np.floor(position * s.fps))
+        return int(np.floor(position * span.fps))
     low, high = 0, len(edges)
     while high - low > 1:
         middle = (low + high) // 2
@@ -165,7 +169,7 @@ def _open(s: Record, spans: Records, edges: Floats, time: float, frame: int) -> 
     s.began, s.until = time, spans[s.span + 1].start if s.span + 1 < len(spans) else math.inf
     if not s.showing:
         return
-    end = edges[frame + 1] if stamped else (frame + 1) / s.fps
+    end = edges[frame + 1] if stamped else (frame + 1) / span.fps
     s.until = min(s.until, span.start + (end - span.position))
     if frame != s.frame or span.stimulus != s.stimulus:
         s.frame, s.stimulus = frame, span.stimulus
@@ -210,7 +214,9 @@ def _point(s: Record, span: Record, point: Floats, trailing: bool) -> None:
     elif s.samples == 0 and _is_recent(s, s.began):
         x, y = s.last_x, s.last_y
     point[DUE], point[STIMULUS], point[FRAME], point[VIEWER] = s.until, s.stimulus, s.frame, s.viewer
+    if span.personal:
+        point[DUE] = np.ceil(s.until / REVISION_STEP_S) * REVISION_STEP_S
     point[X], point[Y] = (x - span.left) * span.scale_x, (y - span.top) * span.scale_y
-    point[SAMPLES], point[TRAILING] = s.samples, trailing
+    point[SAMPLES], point[KIND] = s.samples, PERSONAL * span.personal + TRAILING * trailing
     point[CENTRE_X], point[DISTANCE_X] = (s.centre_x - span.left) * span.scale_x, s.distance_x * span.scale_x
     point[CENTRE_Y], point[DISTANCE_Y] = (s.centre_y - span.top) * span.scale_y, s.distance_y * span.scale_y

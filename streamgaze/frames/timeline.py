@@ -21,18 +21,23 @@ class Span(NamedTuple):
     top: float = 0.0
     scale_x: float = 1.0  # stimulus pixels per screen pixel
     scale_y: float = 1.0
+    fps: float = 0.0  # 0 gives no frames
     stimulus: int = NO_STIMULUS
     take: int = 0  # goes up at each seek, so that no saccade chain crosses one
     playing: bool = False
+    personal: bool = False  # other viewers may see the same frames at other times
 
-    def placed(self, rect: Rect, size: tuple[float, float]) -> "Span":
+    def placed(self, rect: Rect, size: tuple[float, float] | None) -> "Span":
+        size = size or rect[2:]
         return self._replace(left=rect[0], top=rect[1], scale_x=size[0] / rect[2], scale_y=size[1] / rect[3])
 
     def to_stimulus(self, x: float, y: float) -> tuple[float, float]:
         return (x - self.left) * self.scale_x, (y - self.top) * self.scale_y
 
 
-_SPAN = layout(floats="start position left top scale_x scale_y", ints="stimulus take", flags="playing")
+_SPAN = layout(
+    floats="start position left top scale_x scale_y fps", ints="stimulus take", flags="playing personal"
+)
 
 
 class Timeline:

@@ -6,9 +6,10 @@ from collections.abc import Iterable
 
 from streamgaze.errors import SourceError
 from streamgaze.frames.audience import Audience
-from streamgaze.frames.timeline import Span
-from streamgaze.inputs import Chunk, Input, Join, Leave, Mark, Note, Silence
+from streamgaze.inputs import Announce, Chunk, Health, Input, Join, Leave, Mark, Note, Silence
 from streamgaze.messages import Marker, Message, Notice
+from streamgaze.pipeline.admission import Admission
+from streamgaze.pipeline.director import Director
 from streamgaze.pipeline.quality import ENDED, SILENT, TRACKING
 from streamgaze.pipeline.viewer import Viewer
 from streamgaze.saccades.window import SaccadeWindow, Snapshot
@@ -29,18 +30,27 @@ class Pipeline:
         self.settings, self.stimulus = settings, stimulus
         self.viewers: dict[str, Viewer] = {}
         self._audience = Audience(settings.frames, stimulus)
+        self._admission = Admission(settings, stimulus)
+        self._director = Director(settings, self._audience)
+        self._watching: list[Viewer] = []  # those whom frames wait for
         self._windows: defaultdict[str, SaccadeWindow] = defaultdict(SaccadeWindow)
         self._clustered = -math.inf
 
     @property
     def stimulus_size(self) -> tuple[float, float]:
-        return self._audience.size
+        return self._audience.stimuli[0].size or (0.0, 0.0)
+
+    def newest_gaze(self, inputs: Iterable[Input]) -> list[Message]:
+        """Where each viewer who has joined looks at the end of these inputs, before any work on them."""
+        return self._admission.newest_gaze(inputs, self.viewers)
 
     def process(self, inputs: Iterable[Input]) -> list[Message]:
         messages: list[Message] = []
         for item in inputs:
+            if self._admission.refused and _is_about(item, self._admission.refused):
+                continue
             if type(item) is Chunk:
-                self._chunk(item, messages)
+                self._chunk(self._admission.in_pixels(item), messages)
             else:
                 messages += self._other(item)
         return messages + self._close_frames()
@@ -81,8 +91,7 @@ class Pipeline:
             viewer.state = TRACKING
             if viewer.promised == math.inf:
                 viewer.promised = -math.inf
-            if viewer.join.video_start is None and self.settings.frames.video_start == "first-sample":
-                self._start_video(viewer, float(chunk.t[0]) - viewer.join.origin)
+            self._director.first_sample(viewer, float(chunk.t[0]))
         messages += viewer.push(chunk)
         if viewer.arrows:
             self._collect_arrows(viewer)
@@ -93,6 +102,10 @@ class Pipeline:
         match item:
             case Join():
                 return self._close_frames() + self._join(item)
+            case Announce():
+                return [message for step in self._admission.admit(item) for message in self._other(step)]
+            case Health(name, lag_s, offset_s, missing):
+                self.viewers[name].quality.link = (lag_s, offset_s, missing)
             case Silence(name, None):
                 return self._stop(self.viewers[name], SILENT, math.inf)
             case Silence(name, float(seconds)) if seconds > self.settings.detector.max_blink_s + 1e-3:
@@ -100,7 +113,8 @@ class Pipeline:
             case Leave(name):
                 return self._stop(self.viewers[name], ENDED, math.inf)
             case Mark():
-                return self._mark(item)
+                self._director.mark(item)
+                return [Marker(item.t, item.text, item.viewer)]
             case Note(text, name, level):
                 return [Notice(text, name, level)]
         return []
@@ -110,28 +124,13 @@ class Pipeline:
             raise SourceError(f"Two sources both have a viewer named '{join.viewer}': rename one.")
         if len(self.viewers) >= MAX_VIEWERS:
             raise SourceError(f"A session holds at most {MAX_VIEWERS:,} viewers: divide them between runs.")
-        rect = self.stimulus.rect_on(join.screen, self.settings.stimulus.rect)
-        if not self.viewers and self.stimulus.size is None:
-            self._audience.size = (float(rect[2]), float(rect[3]))
-        viewer = Viewer(len(self.viewers), join, self.settings, self.stimulus, self._audience.pending)
+        viewer = Viewer(len(self.viewers), join, self.settings, self._audience)
+        self._director.seat(viewer)
         self.viewers[join.viewer] = viewer
-        self._audience.enrol(-math.inf if join.since is None else join.since)
-        if join.video_start is not None:
-            timed = self.stimulus.fps or self.settings.frames.video_start is not None
-            self._start_video(viewer, join.video_start if timed else -math.inf)
+        if join.on_stimulus:
+            self._watching.append(viewer)
+            self._audience.enrol(-math.inf if join.since is None else join.since)
         return self._report(viewer)
-
-    def _start_video(self, viewer: Viewer, time: float) -> None:
-        if viewer.points.timeline.at(math.inf).playing:
-            return
-        rect = self.stimulus.rect_on(viewer.join.screen, self.settings.stimulus.rect)
-        viewer.points.add_span(Span(time, stimulus=0, take=1, playing=True).placed(rect, self.stimulus_size))
-
-    def _mark(self, mark: Mark) -> list[Message]:
-        if self.settings.frames.video_start == f"marker:{mark.text}":
-            for viewer in [self.viewers[mark.viewer]] if mark.viewer else self.viewers.values():
-                self._start_video(viewer, mark.t - viewer.join.origin if mark.viewer else mark.t)
-        return [Marker(mark.t, mark.text, mark.viewer)]
 
     def _stop(self, viewer: Viewer, state: str, quiet_s: float) -> list[Message]:
         if viewer.state == ENDED:
@@ -156,4 +155,8 @@ class Pipeline:
     def _close_frames(self) -> list[Message]:
         if not self._audience.pending.count:
             return []
-        return [*self._audience.close(min(viewer.watermark for viewer in self.viewers.values()))]
+        return [*self._audience.close(min(viewer.watermark for viewer in self._watching))]
+
+
+def _is_about(item: Input, viewers: set[str]) -> bool:
+    return isinstance(item, Chunk | Health | Silence | Leave) and item.viewer in viewers

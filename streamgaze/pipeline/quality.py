@@ -17,6 +17,7 @@ class QualityMeter:
         self._precision = _Precision()
         self._latest_precision: tuple[float | None, float | None] = (None, None)
         self._told_slow = False
+        self.link: tuple[float | None, float | None, int] = (None, None, 0)  # lag, clock offset, missing
 
     def add(self, fixation: Fixation) -> None:
         self._precision.add(fixation)
@@ -36,6 +37,7 @@ class QualityMeter:
         t = None if math.isnan(counts.last_t) else counts.last_t
         totals = (counts.samples, counts.lost, counts.dropped, late, counts.clock_jumps)
         quality = Quality(self._viewer, t, state, rate, loss, *self._latest_precision, *totals)
+        quality.lag_s, quality.clock_offset_s, quality.missing = self.link
         return [*(Notice(text, self._viewer) for text in self._remarks(before, counts, state)), quality]
 
     def _remarks(self, before: Counts, counts: Counts, state: str) -> list[str]:

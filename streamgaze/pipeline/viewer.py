@@ -3,28 +3,27 @@
 import math
 
 from streamgaze.detect.detector import Detector
-from streamgaze.frames.points import PendingPoints, PointGatherer
+from streamgaze.frames.audience import Audience
+from streamgaze.frames.points import PointGatherer
 from streamgaze.frames.timeline import NO_STIMULUS
 from streamgaze.inputs import Chunk, Join
 from streamgaze.messages import Fixation, MergedSaccade, Message, Saccade
 from streamgaze.pipeline.quality import REPORT_EVERY_S, WAITING, QualityMeter
 from streamgaze.saccades.merger import Merger, Stop
 from streamgaze.settings import Settings
-from streamgaze.stimulus import Stimulus
 
 
 class Viewer:
-    def __init__(
-        self, number: int, join: Join, settings: Settings, stimulus: Stimulus, pending: PendingPoints
-    ) -> None:
+    def __init__(self, number: int, join: Join, settings: Settings, audience: Audience) -> None:
         self.number, self.join = number, join
         self.state = WAITING
-        self.points = PointGatherer(number, join.origin, join.screen, stimulus, pending)
-        self.promised = -math.inf  # the session time before which no more samples will come
+        self.points = PointGatherer(number, join, audience.stimuli[0], audience.pending)
+        # The session time before which no more samples will come.
+        self.promised = -math.inf if join.quiet_until is None else join.quiet_until
         self.quality = QualityMeter(join.viewer)
         self.detector = Detector(join.screen, settings.detector, join.viewer, self.points.read, self._follow)
         self.arrows: list[tuple[MergedSaccade, float]] = []  # new ones, with their session time
-        self._stimuli = [stimulus.name]
+        self._stimuli = audience.stimuli
         self._merger = Merger(join.viewer, join.screen, settings.merger)
         self._reported = -math.inf
         self._take = -1
@@ -75,5 +74,5 @@ class Viewer:
             place = (fixation.x, fixation.y)
             arrival = Stop(fixation.onset, place, first.to_stimulus(*place))
             departure = Stop(fixation.offset, place, arrival.stimulus)
-            merged += self._merger.add(arrival, departure, self._stimuli[first.stimulus])
+            merged += self._merger.add(arrival, departure, self._stimuli[first.stimulus].name)
         return merged

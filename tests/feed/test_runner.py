@@ -1,33 +1,36 @@
 import asyncio
 
-import pytest
 from product import scanpath
 
 import streamgaze as sg
-from streamgaze.errors import FeedError, SourceError
+from streamgaze.device import Device
+from streamgaze.errors import SourceError
 from streamgaze.feed.server import Feed
-from streamgaze.inputs import Chunk, Join
+from streamgaze.live.clock import now
 from streamgaze.live.runner import Runner
 from streamgaze.pipeline.core import Pipeline
-from streamgaze.settings import Settings
+from streamgaze.settings import load_settings
 from streamgaze.sources import LiveSource
 from streamgaze.stimulus import Stimulus
 
 
 class Unplugged(LiveSource):
-    async def run(self, emit):
-        emit([Join("a", sg.Screen(1280, 720, 40, 22.5, 45)), Chunk("a", *scanpath(0.2).T.copy())])
-        raise SourceError("The tracker was unplugged: plug it in.")
+    name, attempts = "flaky://", 0
+
+    async def run(self, intake):
+        self.attempts += 1
+        if self.attempts < 3:
+            raise SourceError("The tracker was unplugged: plug it in.")
+        intake.link("serial", ["a"], Device()).push(*scanpath(0.2, start=now()).T.copy(), offset=0.0)
 
 
-async def test_a_source_that_fails_closes_its_events_and_tells_user_and_clients_why():
-    feed = Feed(Settings(), port=0)
+async def test_a_source_that_fails_is_tried_again_and_clients_are_told_why_once():
+    screen = {"width_px": 1280, "height_px": 720, "width_cm": 40, "height_cm": 22.5, "distance_cm": 45}
+    settings = load_settings(screen=screen)
+    feed = Feed(settings, port=0)
     await feed.start()
-    running = asyncio.create_task(Runner(Pipeline(Settings(), Stimulus()), [Unplugged()], feed).run(True))
-    types = []
-    with pytest.raises(FeedError, match="unplugged"):
-        async for message in sg.connect(feed.url, types="fixation"):
-            types.append(message.type)
-    assert types == ["session", "fixation", "end"]
-    with pytest.raises(SourceError, match="unplugged"):
-        await running
+    running = asyncio.create_task(Runner(Pipeline(settings, Stimulus()), [Unplugged()], feed).run(True))
+    messages = [message async for message in sg.connect(feed.url, types="fixation,notice")]
+    assert [message.type for message in messages] == ["session", "notice", "fixation", "end"]
+    assert messages[1].text == "flaky://: The tracker was unplugged: plug it in. Trying again."
+    assert (await running).reason == "finished"

@@ -1,0 +1,1 @@
+"""TheEyeTribe's TCP API."""

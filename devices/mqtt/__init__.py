@@ -1,0 +1,1 @@
+"""MQTT, which carries trackers and results between computers."""

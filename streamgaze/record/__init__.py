@@ -1,0 +1,1 @@
+"""Recordings of live sessions: the pipeline's inputs, in an MCAP file."""
