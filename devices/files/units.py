@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
@@ -89,7 +89,7 @@ def position_unit(x: Column, y: Column, options: TableOptions, points: Floats, n
             notes.append(
                 "Many positions are negative; pass --origin centre if (0, 0) is the screen's centre."
             )
-    return unit
+    return cast(Unit, unit)
 
 
 def _plausible_position_unit(points: Floats, notes: list[str]) -> Unit:

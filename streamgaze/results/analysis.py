@@ -79,11 +79,13 @@ class Results:
     def write(self, folder: Path) -> None:
         settings = self._pipeline.settings
         saccades, clusters = _clustered(pl.concat(self._saccades.batches()), settings.clusters)
-        self.counts["cluster"] = len(clusters)
+        frames = pl.concat(self._frames.batches()).unique(["stimulus", "frame"], keep="last")
+        frames = frames.sort("stimulus", "frame")
+        self.counts["cluster"], self.counts["frame"] = len(clusters), len(frames)
         write_csv(folder / "events.csv", self._events.batches())
         write_csv(folder / "saccades.csv", [saccades])
         write_csv(folder / "clusters.csv", [clusters])
-        write_csv(folder / "frames.csv", self._frames.batches())
+        write_csv(folder / "frames.csv", [frames])
         write_csv(folder / "markers.csv", self._markers.batches())
         (folder / "settings.toml").write_bytes(settings.as_toml())
         for table in (self._events, self._saccades, self._frames, self._markers):
