@@ -29,13 +29,16 @@ def test_a_killed_server_costs_its_viewer_only_counted_samples_and_the_other_not
         assert "at 60 Hz" in streamgaze("devices", steady).stdout
 
         def step(message):
+            if message.type == "notice" and "silent" in message.text and message.viewer == name:
+                if victim.poll() is not None and restart.ident is None:
+                    restart.start()
+                return False
             if message.type == "gaze" and message.viewer == name:
                 seen.append(message.t)
                 if victim.poll() is None and seen[-1] > seen[0] + 1:
                     victim.kill()
                     victim.wait()
-                    restart.start()
-                return any(np.diff(seen[:-40]) > 0.5) and not restart.is_alive()
+                return any(np.diff(seen[:-40]) > 0.5) and restart.ident and not restart.is_alive()
 
         with Running("run", steady, shaky, "--distance", 60, "--record", tmp_path / "r.mcap") as product:
             messages = product.messages(stop_when=step)
@@ -48,7 +51,7 @@ def test_a_killed_server_costs_its_viewer_only_counted_samples_and_the_other_not
     gap = np.diff(broken.t).argmax()
     during = [m for m in messages if m.type == "gaze" and broken.t[gap] < m.t < broken.t[gap + 1]]
     assert len(during) > broken.missing / 2
-    assert {m.viewer for m in messages if m.type == "notice" and "silent" in m.text} >= {name}
+    assert "closed the connection" in product.output and "is back" in product.output
 
 
 def test_mistakes_get_one_sentence():
