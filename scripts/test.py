@@ -5,6 +5,7 @@ import os
 from pathlib import Path
 
 from environment import ROOT, prepare, run_python
+from system_programs import install_missing
 
 parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
 parser.add_argument("--data", type=Path, help="also check against the real recordings in this folder")
@@ -15,4 +16,5 @@ if options.data:
     os.environ["STREAMGAZE_DATA"] = str(options.data.resolve())
 
 prepare("test")
+install_missing()
 run_python("-m", "pytest", "--numprocesses", "2", *for_pytest, cwd=ROOT)
