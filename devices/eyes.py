@@ -61,7 +61,7 @@ class EyeFusion:
 
         def shift(rows: NDArray[np.intp]) -> Floats:
             ends = count[rows]
-            return np.asarray(sums.take(ends + self._span, axis=1) - sums.take(ends, axis=1)) / self._span
+            return np.asarray((sums.take(ends + self._span, axis=1) - sums.take(ends, axis=1)) / self._span)
 
         sides = np.append(self._side, np.where(has_left[alone], 1.0, -1.0))
         counts = np.append(-self._since, count[alone])

@@ -16,7 +16,7 @@ from .library import lsl_to_ours, pylsl
 CONNECT_S = 4.0
 CLOCK_WAIT_S = 2.0
 CLOCK_EVERY_S = 1.0
-BUFFER_S = 120  # liblsl counts 100 samples a second for a stream that states no rate
+BUFFER_S = 60  # liblsl counts 100 samples a second for a stream that states no rate
 MAX_ROWS = 1024
 _RECOVERY_S = 0.9  # liblsl searches for a second before it recovers
 _STEP_S = 0.1  # liblsl's calls cannot be cancelled, so none may wait longer
