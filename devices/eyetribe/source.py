@@ -108,6 +108,7 @@ class EyeTribe(LiveSource):
     def _hand_in(self) -> None:
         if self._held:
             link = self._intake.link(self.name, [self._viewer], self._device)
+            link.gap_s = 0.0
             for t, x, y, arrived in self._held:
                 link.push(t, x, y, arrived=arrived)
             self._held = []

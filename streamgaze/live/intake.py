@@ -112,6 +112,7 @@ class Link:
     def __init__(self, intake: Intake, name: str, device: Device, counted: bool) -> None:
         self.name, self.device = name, device
         self.missing = 0  # samples that the device made and we never got
+        self.gap_s = GAP_S  # 0 for a device whose stamps are steady, so that single missing samples count
         self.announced = False
         self._intake, self._counted = intake, counted
         self._clock = ClockMap()
@@ -192,7 +193,7 @@ class Link:
             self._intake.add(Chunk(self.name, t, x, y, offset))
 
     def _count_gaps(self, t: Floats, elapsed: float) -> None:
-        longest = max(GAP_S, 1.6 * self._interval)
+        longest = max(self.gap_s, 1.6 * self._interval)
         if not self._interval:
             if len(t) > 1 or elapsed < math.inf:
                 self._interval = max((t.item(-1) - t.item(0)) / (len(t) - 1) if len(t) > 1 else elapsed, 0.0)
