@@ -4,13 +4,15 @@ import math
 from collections.abc import Sequence
 from pathlib import Path
 
+import msgspec
 import numpy as np
 
 from streamgaze.detect.clean import BACKWARD_JUMP_S
 from streamgaze.errors import SettingsError
-from streamgaze.inputs import Chunk, Input, Join, Leave, Mark, Note, Silence
+from streamgaze.inputs import Chunk, Input, Join, Leave, Mark, Note, Playback, Silence
 from streamgaze.kernels import Floats
 from streamgaze.pipeline.admission import place
+from streamgaze.playback_markers import playback_in
 from streamgaze.record.format import is_recording
 from streamgaze.record.reader import AsLive
 from streamgaze.recording import Recording
@@ -19,8 +21,8 @@ from streamgaze.settings import Settings
 from streamgaze.sources import Context, StoredSource
 
 from .files.reading import read_paths
+from .video_start import video_starts
 
-COMMON_START_S = 0.1
 LATE_START_S = 60.0
 SILENCE_S = 0.5
 
@@ -38,21 +40,14 @@ def open_files(addresses: Sequence[str], context: Context) -> list[StoredSource]
 class FileReplay(StoredSource):
     def __init__(self, recordings: Sequence[Recording], notes: Sequence[str], context: Context) -> None:
         self._notes = [Note(text) for text in notes]
-        self._shared: list[tuple[float, Input]] = []  # with the time each is due, the last first
-        self._tracks = [
-            _Track(recording, context.settings, origin)
-            for recording, origin in zip(recordings, _video_starts(recordings, context), strict=True)
-        ]
-        # What a session's viewers share goes out once.
-        for track in {
-            id(t.recording.session.shared): t for t in self._tracks[::-1] if t.recording.session
-        }.values():
-            self._shared += track.shared_inputs()
-        self._shared.sort(key=lambda due: -due[0])
+        self._settings = context.settings
+        self._origins = list(zip(recordings, video_starts(recordings, context), strict=True))
+        self.seek(-math.inf)
         self.start = self.next_time()
         self.end = max(track.next_time + track.recording.duration_s for track in self._tracks)
         edges = context.stimulus.edges
-        if context.stimulus.fps and self.start > (edges[-1] if edges else LATE_START_S):
+        driven = any(type(item) is Playback for item in self.opening())
+        if context.stimulus.fps and not driven and self.start > (edges[-1] if edges else LATE_START_S):
             self._notes.append(
                 Note(
                     f"The first sample comes {self.start:,.0f} s after the video's start: check --video-start, "
@@ -60,8 +55,20 @@ class FileReplay(StoredSource):
                 )
             )
 
+    def seek(self, time: float) -> None:
+        self._tracks = [
+            _Track(recording, self._settings, origin, time) for recording, origin in self._origins
+        ]
+        # The markers that a session's viewers share go out once. They are held with their time, the last first.
+        sessions = {
+            id(r.session.shared): (r.session.shared, origin) for r, origin in self._origins if r.session
+        }
+        marks = [(m.t - origin, m) for shared, origin in sessions.values() for m in shared if type(m) is Mark]
+        self._shared = sorted((due for due in marks if due[0] >= time), key=lambda due: due[0])[::-1]
+
     def opening(self) -> list[Input]:
-        return [*self._notes, *(item for track in self._tracks for item in track.opening)]
+        joins = [item for track in self._tracks for item in track.opening]
+        return [*self._notes, *joins, *(item for track in self._tracks for item in track.playback())]
 
     def next_time(self) -> float:
         return min(track.next_time for track in self._tracks)
@@ -86,27 +93,40 @@ class _Track:
     _due: Floats
     _at: int
 
-    def __init__(self, recording: Recording, settings: Settings, origin: float) -> None:
+    def __init__(self, recording: Recording, settings: Settings, origin: float, start: float) -> None:
         screen, on_stimulus, remarks = place(recording.name, recording.path.name, recording.device, settings)
         self.recording = recording
         self._name, self._origin = recording.name, origin
-        self._markers = sorted(recording.markers, key=lambda marker: marker[0])[::-1]
-        self._blocks = recording.pixel_blocks(screen)
+        self._markers = sorted((m for m in recording.markers if m[0] - origin >= start), key=lambda m: m[0])[
+            ::-1
+        ]
+        skipped = min(recording.samples_before(start + origin), recording.samples - 1)
+        self._blocks = recording.pixel_blocks(screen, skipped)
         self._upcoming = next(self._blocks, None)
         self._shift = -origin
         self._last_t = self._last_due = math.nan
         self._load()
         notes = [*recording.notes, *_implausible(self._x, self._y, screen)]
+        while self.next_time < start:
+            self.read_until(start, [])
         join = Join(self._name, screen, origin, on_stimulus=on_stimulus)
         if session := recording.session:
             join.live, join.quiet_until = True, self.next_time - SILENCE_S
             if session.since is not None:
                 join.since = session.since + session.origin - origin
         self.opening: list[Input] = [join, *remarks, *(Note(text, self._name) for text in notes)]
+        if self.next_time == math.inf:
+            self.opening.append(Leave(self._name))
 
-    def shared_inputs(self) -> list[tuple[float, Input]]:
-        shared = self.recording.session.shared if self.recording.session else []
-        return [(item.t - self._origin, item) for item in shared if isinstance(item, Mark)]
+    def playback(self) -> list[Input]:
+        """The viewer's whole timeline, which goes first so that no sample can overtake it."""
+        name, origin = self._name, self._origin
+        if session := self.recording.session:
+            own = [p for p in session.shared if type(p) is Playback and p.viewer in (None, session.viewer)]
+            return [msgspec.structs.replace(p, viewer=name, origin=origin) for p in own]
+        markers = sorted(self.recording.markers, key=lambda marker: marker[0])
+        asked = [item for t, text in markers for item in playback_in(text, t, origin, name)]
+        return [item for item in asked if getattr(item, "viewer", name) == name]
 
     def read_until(self, time: float, inputs: list[Input]) -> None:
         start, stop = self._at, int(self._due.searchsorted(time, "right"))
@@ -147,48 +167,6 @@ class _Track:
             due = np.maximum(due, self._last_due)
         self._last_t, self._last_due = float(t[-1]), float(due[-1])
         return due
-
-
-def _video_starts(recordings: Sequence[Recording], context: Context) -> list[float]:
-    """When the video started, on each recording's own clock."""
-    chosen = context.settings.frames.video_start
-    firsts = [recording.first_t for recording in recordings]
-    if isinstance(chosen, float | int):
-        starts = [chosen + (r.session.clock_offset_s if r.session else 0.0) for r in recordings]
-        if not any(r.first_t + r.duration_s >= start for r, start in zip(recordings, starts, strict=True)):
-            raise SettingsError(
-                f"--video-start {chosen:g} is after the last sample: give it in seconds on the files' own clock, "
-                f"which starts at {min(firsts):g}."
-            )
-        return starts
-    if chosen == "first-sample":
-        return firsts
-    if chosen is not None:
-        return [_marker_time(recording, chosen.removeprefix("marker:")) for recording in recordings]
-    if len(sessions := [r.session for r in recordings if r.session]) == len(recordings):
-        return [session.origin for session in sessions]
-    apart = max(firsts) - min(firsts)
-    if apart <= COMMON_START_S:
-        return [min(firsts)] * len(recordings)
-    if context.stimulus.fps:
-        raise SettingsError(
-            f"The files start up to {apart:.3g} s apart, so say when the video began: --video-start SECONDS if "
-            "they share a clock, first-sample if each starts with the video, or marker:TEXT."
-        )
-    return firsts
-
-
-def _marker_time(recording: Recording, text: str) -> float:
-    shared = recording.session.shared if recording.session else []
-    markers = sorted([*recording.markers, *((m.t, m.text) for m in shared if isinstance(m, Mark))])
-    for t, marker in markers:
-        if marker.strip() == text.strip():
-            return t
-    known = ", ".join(repr(marker) for marker in list(dict.fromkeys(m for _, m in markers))[:8])
-    raise SettingsError(
-        f"{recording.path.name} has no marker {text!r} to start the video at: "
-        + (f"its markers include {known}." if known else "give --video-start in seconds or as first-sample.")
-    )
 
 
 def _implausible(x: Floats, y: Floats, screen: Screen) -> list[str]:

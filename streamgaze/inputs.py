@@ -4,13 +4,23 @@ Stamps are seconds on the viewer's own clock. Session time, which all viewers sh
 the viewer's `origin`.
 """
 
+from typing import Annotated, Literal
+
 import msgspec
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from streamgaze.device import Device
 from streamgaze.errors import SourceError
-from streamgaze.screen import Screen
+from streamgaze.saccades.options import ClusterSettings
+from streamgaze.screen import Positive, Screen
+
+Name = Annotated[str, msgspec.Meta(min_length=1, max_length=200)]
+Position = Annotated[float, msgspec.Meta(ge=0, le=1e6)]
+Rate = Annotated[float, msgspec.Meta(gt=0, le=1000)]
+Size = tuple[Positive, Positive]
+_Place = Annotated[float, msgspec.Meta(ge=-1e6, le=1e6)]
+Where = tuple[_Place, _Place, Positive, Positive] | Literal["fit", "centre"]
 
 
 class Input(msgspec.Struct, tag=str.lower):
@@ -28,6 +38,7 @@ class Join(Input):
     on_stimulus: bool = True  # False keeps them out of the audience's frames and clusters
     live: bool = False  # their stamps were mapped onto the clock that all live viewers share
     quiet_until: float | None = None  # a session time before which they have no sample
+    cohort: bool = False  # they watched before this session began
 
 
 class Announce(Input):
@@ -88,7 +99,33 @@ class Note(Input):
     level: str = "warning"
 
 
-AnyInput = Join | Announce | Health | Chunk | Silence | Leave | Mark | Note
+class Playback(Input, forbid_unknown_fields=True):
+    """A player's change at the stamp `t`, for one viewer or for all whose origin is `origin`."""
+
+    t: float
+    origin: float
+    action: Literal["start", "pause", "resume", "seek", "stop", "shown"]
+    viewer: Name | None = None
+    position: Position | None = None
+    stimulus: Name | None = None
+    fps: Rate | None = None
+    size: Size | None = None
+    rect: Where | None = None
+    # The rest is for `shown`, in which /watch reports its whole state.
+    playing: bool = False
+    picture: tuple[_Place, _Place, Positive, Positive] | None = None  # as `rect`, in shares of the screen
+    sought: bool = False
+
+    def __post_init__(self) -> None:
+        if self.action == "seek" and self.position is None:
+            raise ValueError("seek needs a position")
+
+
+class Configure(Input):
+    clusters: ClusterSettings
+
+
+AnyInput = Playback | Configure | Join | Announce | Health | Chunk | Silence | Leave | Mark | Note
 
 
 def sample_arrays(

@@ -162,6 +162,82 @@ class Notice(Message, gc=False):
     level: str = "warning"
 
 
+class View(Message, gc=False):
+    """What a viewer is shown from `t` on. `rect` is where it lies on their screen, `size` its own pixels."""
+
+    viewer: str
+    t: float | None
+    stimulus: str | None
+    position: float
+    playing: bool
+    fps: float | None
+    size: tuple[float, float]
+    rect: tuple[float, float, float, float]
+    screen: tuple[float, float]
+
+
+class Programme(Message, gc=False):
+    """What /watch pages are to show at `t`. `take` goes up at each seek."""
+
+    viewer: str | None
+    playing: bool
+    position: float
+    t: float
+    take: int
+
+
+class Replay(Message, gc=False):
+    playing: bool
+    speed: float | None  # None is flat out
+    position: float
+    start: float
+    end: float
+
+
+class Reset(Message, gc=False):
+    """Earlier frames and clusters are void. After a seek, so is all else, and ids start again."""
+
+    reason: str
+    text: str
+
+
+class Settings(Message):
+    """The settings after a change."""
+
+    settings: dict[str, Any]
+
+
+class Recording(Message, gc=False):
+    path: str
+    problem: str | None
+
+
+class Reply(Message):
+    """The answer to a command, for its sender alone."""
+
+    id: int | str | None
+    ok: bool
+    t: float
+    text: str = ""
+
+
+class Media(msgspec.Struct):
+    """The stimulus that the session was started with. `kind` is video, image or None."""
+
+    name: str = "screen"
+    kind: str | None = None
+    size: tuple[float, float] | None = None
+    fps: float | None = None
+    duration_s: float | None = None
+
+
+class Offer(msgspec.Struct):
+    """What the session can do."""
+
+    live: bool = False
+    pointer: bool = False
+
+
 class Session(Message):
     """The first message to every client: the settings and the state so far."""
 
@@ -169,6 +245,8 @@ class Session(Message):
     viewers: list[str]
     settings: dict[str, Any]
     state: list[Message]
+    stimulus: Media
+    offer: Offer
 
 
 class End(Message):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import tempfile
 import threading
 import weakref
+from bisect import bisect_left
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, NamedTuple
@@ -40,6 +41,7 @@ class TableOptions(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 class Session(NamedTuple):
     """What one of our own recordings knows about a viewer, beyond their samples."""
 
+    viewer: str  # their name in the session
     origin: float  # the stamp at which the run started
     since: float | None  # as in `Join`
     clock_offset_s: float
@@ -98,6 +100,9 @@ class Recording:
         self._earliest, self._latest = float("inf"), float("-inf")
         self._spool = spool or Spool()
         self._pieces: list[tuple[int, int]] = []  # offset in the spool, samples
+        self._in_order: list[
+            tuple[float, int]
+        ] = []  # last stamp and samples so far, until the clock goes back
 
     def __repr__(self) -> str:
         return f"<Recording {self.name!r}: {self.samples} samples, {self.lost} lost>"
@@ -117,14 +122,23 @@ class Recording:
             self.first_valid = (float(rows[1, first]), float(rows[2, first]))
         if not self.samples:
             self.first_t = float(rows[0, 0])
+        earliest, latest = float(rows[0].min()), float(rows[0].max())
+        unbroken = self.samples == (self._in_order[-1][1] if self._in_order else 0)
+        if unbroken and earliest > max(self._latest, rows[0, 0]) - 0.4 and latest < rows[0, -1] + 0.4:
+            self._in_order.append((latest, self.samples + count))
         self.last_t = float(rows[0, -1])
-        self._earliest = min(self._earliest, float(rows[0].min()))
-        self._latest = max(self._latest, float(rows[0].max()))
+        self._earliest = min(self._earliest, earliest)
+        self._latest = max(self._latest, latest)
         self.samples += count
         self.lost += lost
         for start in range(0, count, BLOCK_SAMPLES):
             piece = np.ascontiguousarray(rows[:, start : start + BLOCK_SAMPLES])
             self._pieces.append((self._spool.write(piece), piece.shape[1]))
+
+    def samples_before(self, stamp: float) -> int:
+        """How many samples can be skipped unread on the way to this stamp."""
+        passed = bisect_left(self._in_order, stamp, key=lambda piece: piece[0])
+        return self._in_order[passed - 1][1] if passed else 0
 
     def blocks(self, start: int = 0) -> Iterator[tuple[Floats, Floats, Floats]]:
         """Fresh arrays of t, x and y, at most BLOCK_SAMPLES long, from sample number `start` on."""

@@ -12,13 +12,13 @@ import msgspec
 from msgspec import Meta, field
 
 from streamgaze import __version__
-from streamgaze.detect.options import DEFAULT_DETECTOR, DETECTORS, AnyDetectorOptions, Degrees
+from streamgaze.detect.options import DEFAULT_DETECTOR, DETECTORS, AnyDetectorOptions
 from streamgaze.device import Eyes, Origin, Unit
 from streamgaze.errors import SettingsError
 from streamgaze.recording import TableOptions
+from streamgaze.saccades.options import ClusterSettings, MergerSettings
 from streamgaze.screen import Positive, ScreenSettings
 
-Linkage = Literal["single", "complete"]
 Cells = Annotated[int, Meta(ge=1, le=1000)]
 Rect = tuple[float, float, Positive, Positive]
 _Struct = TypeVar("_Struct")
@@ -54,23 +54,6 @@ class ViewerSettings(ScreenSettings, frozen=True):
 
     name: Annotated[str, Meta(min_length=1, max_length=200)] | None = None
     lsl: LslSettings | None = None
-
-
-class MergerSettings(_Section, frozen=True):
-    max_angle_deg: Annotated[float, Meta(ge=0, le=180)] = 15.0
-    max_fixation_s: Annotated[float, Meta(ge=0, le=10)] = 0.2
-    min_length_deg: Degrees = 1.0
-
-
-class ClusterSettings(_Section, frozen=True):
-    angle_cutoff_deg: Annotated[float, Meta(ge=0, le=360)] = 10.0
-    angle_linkage: Linkage = "complete"
-    directed: bool = True
-    distance_cutoff_px: Annotated[float, Meta(ge=0, le=1e6)] = 25.0
-    distance_linkage: Linkage = "single"
-    min_size: Annotated[int, Meta(ge=1, le=1_000_000)] = 1
-    window_s: Annotated[float, Meta(gt=0, le=1e6)] = 30.0
-    every_s: Annotated[float, Meta(ge=0.1, le=3600)] = 1.0
 
 
 class FrameSettings(_Section, frozen=True):
@@ -183,7 +166,7 @@ def checked(values: Mapping[str, Any], kind: type[_Struct], section: str = "") -
             complaint = f"choose from {', '.join(_choices(kind, path.rstrip('`')))}"
         complaint = re.sub(r"`([\w |]+)`", _in_plain_words, complaint)
         raise SettingsError(
-            f"The setting '{place}' is wrong: {complaint[0].lower()}{complaint[1:]}."
+            f"The setting '{place or kind.__name__.lower()}' is wrong: {complaint[0].lower()}{complaint[1:]}."
         ) from None
 
 

@@ -1,14 +1,15 @@
 """What a source of gaze is, and finding the one for an address among the installed adapters."""
 
+import math
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from importlib.metadata import entry_points
 from typing import TYPE_CHECKING
 
-from streamgaze.errors import SourceError
-from streamgaze.inputs import Input
+from streamgaze.errors import SettingsError, SourceError
+from streamgaze.inputs import Chunk, Input
 from streamgaze.settings import Settings
 from streamgaze.stimulus import Stimulus
 
@@ -16,6 +17,8 @@ if TYPE_CHECKING:
     from streamgaze.live.intake import Intake
 
 ENTRY_POINTS = "streamgaze.sources"
+
+BATCH_SAMPLES = 500_000
 
 Emit = Callable[[list[Input]], None]
 
@@ -49,6 +52,10 @@ class StoredSource(ABC):
     def read_until(self, time: float) -> list[Input]:
         """The inputs that are due by `time` and have not been read."""
 
+    def seek(self, time: float) -> None:
+        """Start afresh, with `opening` and then the inputs from `time` on."""
+        raise SettingsError("This replay cannot be moved. Start it without --as-live.")
+
 
 class LiveSource(ABC):
     """A device that sends data as it comes."""
@@ -66,6 +73,19 @@ class LiveSource(ABC):
 
 Source = StoredSource | LiveSource
 Opener = Callable[[Sequence[str], Context], Sequence[Source]]
+
+
+def flat_out(sources: Sequence[StoredSource], progress: Callable[[float], None]) -> Iterator[list[Input]]:
+    """All their inputs in order, in batches large enough to be quick and small enough to be held."""
+    yield [item for source in sources for item in source.opening()]
+    start, end = min(source.start for source in sources), max(source.end for source in sources)
+    step = 2.0
+    while (upcoming := min(source.next_time() for source in sources)) < math.inf:
+        inputs = [item for source in sources for item in source.read_until(upcoming + step)]
+        yield inputs
+        progress(min((upcoming + step - start) / max(end - start, 1e-9), 1.0))
+        samples = sum(len(item.t) for item in inputs if type(item) is Chunk)
+        step = min(step * min(BATCH_SAMPLES / max(samples, 1), 10), 120.0)
 
 
 def open_sources(addresses: Sequence[str], context: Context) -> list[Source]:

@@ -42,10 +42,12 @@ def _main(
 def demo(
     settings: Any, speed: o.Speed = "1", port: o.Port = 8765, wait_for_client: o.WaitForClient = False
 ) -> None:
-    """Play 26 simulated viewers of a short video."""
+    """Play 26 simulated viewers of a short video, and open the dashboard."""
     from streamgaze.cli.run import RunOptions, run_session
 
     chosen = RunOptions(speed=o.parse_speed(speed), port=port, wait_for_client=wait_for_client)
+    if sys.stdout.isatty() and chosen.speed < math.inf:
+        chosen = chosen._replace(loop=True, open_browser=True)
     run_session([str(DEMO / "audience")], settings, chosen)
 
 
@@ -65,12 +67,18 @@ def run(
     publish: Annotated[
         str | None, typer.Option(metavar="mqtt://HOST/PREFIX", help="Also publish the results over MQTT.")
     ] = None,
+    cohort: Annotated[
+        list[Path] | None, typer.Option(metavar="FILE", help="Earlier viewers, whom the live ones join.")
+    ] = None,
+    loop: Annotated[bool, typer.Option("--loop", help="Replay again and again.")] = False,
 ) -> None:
     """Process gaze as it comes, and publish the results on the feed."""
     from streamgaze.cli.run import RunOptions, run_session
 
     serving = (o.parse_speed(speed), host, port, allow_origin or (), wait_for_client)
-    run_session(sources, settings, RunOptions(*serving, record, no_record, as_live, publish))
+    run_session(
+        sources, settings, RunOptions(*serving, record, no_record, as_live, publish, cohort or (), loop)
+    )
 
 
 @app.command()

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from streamgaze.cli.terminal import printable
 from streamgaze.live.runner import Runner
-from streamgaze.messages import Quality
+from streamgaze.messages import Clusters, Frame, Quality
 from streamgaze.pipeline.quality import SILENT, TRACKING
 
 if TYPE_CHECKING:
@@ -62,9 +62,9 @@ def _render(runner: Runner, height: int) -> "Text":
     parts = [f"{len(viewers)} viewers", f"{len(runner.feed.outboxes)} clients"]
     if player := runner.player:
         parts.append(f"{min(player.position, player.end):.1f} of {player.end:.1f} s")
-    if frame := state.frame:
+    if frame := state.latest.get(Frame):
         parts.append(f"frame {frame.frame}, Gini {_shown(frame.gini, '.2f')}")
-    if clusters := state.clusters:
+    if clusters := state.latest.get(Clusters):
         parts.append(f"{len(clusters.clusters)} clusters")
     if runner.recorder and runner.recorder.problem:
         text.append(f"{runner.recorder.problem}\n", "bold white on red")

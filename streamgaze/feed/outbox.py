@@ -12,7 +12,7 @@ from websockets.exceptions import ConnectionClosed
 from websockets.frames import CloseCode
 
 from streamgaze.feed.selection import Selection
-from streamgaze.messages import Clusters, End, Gaze, Message
+from streamgaze.messages import Clusters, End, Gaze, Message, Reset
 
 MAX_BACKLOG_BYTES = 16 << 20
 ITEMS_PER_PACKET = 100
@@ -53,6 +53,9 @@ class Outbox:
     def stuck_for_s(self) -> float:
         return time.monotonic() - self._progress_at if self.is_behind else 0.0
 
+    def send(self, batch: list[Message]) -> None:
+        self.put(batch, packets(batch))
+
     def put(self, batch: list[Message], encoded: list[bytes]) -> None:
         if self._ending:
             return
@@ -66,6 +69,8 @@ class Outbox:
             elif type(message) is Clusters:
                 self._newest["clusters", message.stimulus] = message
             else:
+                if type(message) is Reset:
+                    self._newest.clear()
                 finals.append(message)
         for packet in encoded if len(finals) == len(batch) else packets(finals):
             self._finals.append(packet)

@@ -21,6 +21,10 @@ class Selection(NamedTuple):
     viewers: frozenset[str] | None = None
 
     @classmethod
+    def for_participant(cls, viewer: str) -> "Selection":
+        return cls(frozenset({"programme"}), frozenset({viewer}))
+
+    @classmethod
     def parse(cls, query: Mapping[str, Sequence[str]]) -> "Selection":
         if unknown := query.keys() - {"types", "viewers", "token"}:
             raise SettingsError(f"There is no filter '{min(unknown)}': use types or viewers.")

@@ -3,24 +3,30 @@
 import asyncio
 import errno
 import logging
-from collections.abc import Sequence
-from contextlib import suppress
+import socket
+from collections.abc import Callable, Sequence
 from http import HTTPStatus
-from urllib.parse import parse_qs
+from importlib import import_module
+from pathlib import Path
+from typing import Any, cast
+from urllib.parse import parse_qs, urlencode
 
 from websockets.asyncio.server import Server, ServerConnection, serve
-from websockets.exceptions import ConnectionClosed
 from websockets.http11 import Request, Response
 
 from streamgaze import __version__
 from streamgaze.errors import SettingsError
 from streamgaze.feed.access import Access
+from streamgaze.feed.commands import Command
+from streamgaze.feed.conversation import Conversation
+from streamgaze.feed.doorway import Doorway
 from streamgaze.feed.outbox import GOODBYE_S, STOPPED_AFTER_S, Outbox, packets
 from streamgaze.feed.selection import Selection
 from streamgaze.feed.state import CurrentState
-from streamgaze.messages import End, Message, Session
+from streamgaze.messages import End, Media, Message, Offer, Session
 from streamgaze.settings import Settings
 
+WATCH_PATH = "/feed/watch"
 MAX_CLIENTS = 256
 MAX_INCOMING_BYTES = 64 << 10
 
@@ -34,18 +40,37 @@ class Feed:
     def __init__(
         self, settings: Settings, host: str = "127.0.0.1", port: int = 8765, origins: Sequence[str] = ()
     ) -> None:
-        self.settings, self.host, self.port = settings, host, port
+        self.host, self.port = host, port
+        self.media, self.offer = Media(), Offer()
+        self.media_file: Path | None = None  # the stimulus, in a form that browsers show
+        self.obey: Callable[[Command, str | None], None] | None = None  # set while the session runs
         self.access = Access(host, origins)
-        self.state = CurrentState()
+        self.state = CurrentState(settings.as_tables())
         self.first_client = asyncio.Event()
         self.outboxes: list[Outbox] = []
         self._ended: End | None = None
         self._server: Server
+        self._http: Any = None
 
     @property
     def url(self) -> str:
-        host = f"[{self.host}]" if ":" in self.host else self.host
-        return f"ws://{host}:{self.port}/feed" + (f"?token={self.access.token}" if self.access.token else "")
+        return self._address("ws", self.host, "/feed", token=self.access.token)
+
+    @property
+    def dashboard_url(self) -> str:
+        return self._address("http", self._public_host, "/", token=self.access.token)
+
+    def watch_url(self, viewer: str | None = None) -> str:
+        key = self.access.token and self.access.key(viewer or "")
+        return self._address("http", self._public_host, "/watch", viewer=viewer, key=key)
+
+    @property
+    def _public_host(self) -> str:
+        return socket.gethostname() if self.host in ("0.0.0.0", "::") else self.host
+
+    def _address(self, scheme: str, host: str, path: str, **query: str | None) -> str:
+        text = urlencode({name: value for name, value in query.items() if value})
+        return f"{scheme}://{f'[{host}]' if ':' in host else host}:{self.port}{path}{text and '?'}{text}"
 
     async def start(self) -> None:
         try:
@@ -54,6 +79,7 @@ class Feed:
                 self.host,
                 self.port,
                 process_request=self._check,
+                create_connection=cast(Any, self._doorway),
                 compression=None,
                 ping_interval=None,  # a client that is behind answers late, and its queue has its own limit
                 close_timeout=GOODBYE_S,
@@ -103,44 +129,59 @@ class Feed:
             await asyncio.sleep(0.2)  # for the word to the dropped ones to reach the system's buffer
         for outbox in list(self.outboxes):
             outbox.connection.transport.abort()
+        if self._http:
+            await self._http.shutdown(0.1)
+
+    def _doorway(self, *arguments: Any, **options: Any) -> Doorway:
+        return Doorway(lambda: ServerConnection(*arguments, **options), self._page_protocol)
+
+    async def _page_protocol(self) -> asyncio.Protocol:
+        # Its import takes a while, which neither the start nor the event loop should wait for.
+        site = await asyncio.to_thread(import_module, "streamgaze.feed.site")
+        self._http = self._http or site.Site(self.access, self.media_file).server(_QUIET)
+        protocol: asyncio.Protocol = self._http()
+        return protocol
 
     def _check(self, connection: ServerConnection, request: Request) -> Response | None:
         path, _, query_text = request.path.partition("?")
         query = parse_qs(query_text)
         host, origins = ",".join(request.headers.get_all("Host")), request.headers.get_all("Origin")
-        if refusal := self.access.refusal(
-            host, ",".join(origins) if origins else None, query.get("token", [""])[0]
+        refusal = self.access.foreign(host, ",".join(origins) if origins else None)
+        if refusal := refusal or self.access.stranger(
+            {k: v[0] for k, v in query.items()}, path == WATCH_PATH
         ):
             return connection.respond(HTTPStatus.FORBIDDEN, refusal)
-        if path != "/feed":
+        if path not in ("/feed", WATCH_PATH):
             return connection.respond(HTTPStatus.NOT_FOUND, "The feed is a WebSocket at /feed.")
         if len(self.outboxes) >= MAX_CLIENTS:
             return connection.respond(
                 HTTPStatus.SERVICE_UNAVAILABLE, f"The feed has its {MAX_CLIENTS} clients."
             )
         try:
-            Selection.parse(query)
+            if path != WATCH_PATH:
+                Selection.parse(query)
         except SettingsError as error:
             return connection.respond(HTTPStatus.BAD_REQUEST, str(error))
         return None
 
     async def _serve_client(self, connection: ServerConnection) -> None:
         assert connection.request
-        outbox = Outbox(connection, Selection.parse(parse_qs(connection.request.path.partition("?")[2])))
-        state = outbox.selection.of(self.state.messages())
-        session: list[Message] = [
-            Session(__version__, list(self.state.quality), self.settings.as_tables(), state)
-        ]
-        outbox.put(session, packets(session))
+        path, _, query_text = connection.request.path.partition("?")
+        query = parse_qs(query_text)
+        participant = query.get("viewer", [""])[0] if path == WATCH_PATH else None
+        selection = Selection.parse(query) if participant is None else Selection.for_participant(participant)
+        outbox = Outbox(connection, selection)
+        known = (list(self.state.quality), self.state.settings) if participant is None else ([], {})
+        outbox.send(
+            [Session(__version__, *known, selection.of(self.state.messages()), self.media, self.offer)]
+        )
         if self._ended:
             outbox.end(self._ended)
         self.outboxes.append(outbox)
         self.first_client.set()
         sender = asyncio.create_task(outbox.send_backlog())
         try:
-            with suppress(ConnectionClosed):
-                async for _ in connection:
-                    pass
+            await Conversation(self, outbox, participant).listen()
         finally:
             self.outboxes.remove(outbox)
             sender.cancel()

@@ -1,52 +1,80 @@
-"""The session's current state, which a late joiner gets in its first message."""
+"""The session's current state, which a late joiner gets in its first message, and its recent past."""
 
 from collections import deque
+from typing import Any
 
-from streamgaze.messages import (
-    Clusters,
-    Fixation,
-    FixationStart,
-    Frame,
-    Gaze,
-    Marker,
-    Message,
-    Notice,
-    Quality,
-)
+from streamgaze import messages as m
+from streamgaze.messages import Message
 
 REMEMBERED = 100  # markers, and notices
+PAST_FRAMES = 10_000
+PAST_EVENTS = 4_000
 
 
 class CurrentState:
-    def __init__(self) -> None:
-        self.gaze: dict[str, Gaze] = {}
-        self.quality: dict[str, Quality] = {}
-        self.fixating: dict[str, FixationStart] = {}
-        self.clusters: Clusters | None = None
-        self.frame: Frame | None = None
-        self.markers: deque[Marker] = deque(maxlen=REMEMBERED)
-        self.notices: deque[Notice] = deque(maxlen=REMEMBERED)
+    def __init__(self, settings: dict[str, Any]) -> None:
+        self.settings = settings
+        self.gaze: dict[str, m.Gaze] = {}
+        self.quality: dict[str, m.Quality] = {}
+        self.views: dict[str, m.View] = {}
+        self.fixating: dict[str, m.FixationStart] = {}
+        self.programmes: dict[str | None, m.Programme] = {}
+        self.latest: dict[type, Any] = {}
+        self.markers: deque[m.Marker] = deque(maxlen=REMEMBERED)
+        self.notices: deque[m.Notice] = deque(maxlen=REMEMBERED)
+        self._frames: deque[m.Frame] = deque(maxlen=PAST_FRAMES)
+        self._events: deque[Message] = deque(maxlen=PAST_EVENTS)
 
     def update(self, batch: list[Message]) -> None:
         for message in batch:
-            if type(message) is Gaze:
+            if type(message) is m.Gaze:
                 self.gaze[message.viewer] = message
-            elif type(message) is FixationStart:
-                self.fixating[message.viewer] = message
-            elif type(message) is Fixation:
-                self.fixating.pop(message.viewer, None)
-            elif type(message) is Quality:
-                self.quality[message.viewer] = message
-            elif type(message) is Frame:
-                self.frame = message
-            elif type(message) is Clusters:
-                self.clusters = message
-            elif type(message) is Marker:
-                self.markers.append(message)
-            elif type(message) is Notice:
-                self.notices.append(message)
+            else:
+                self._note(message)
 
     def messages(self) -> list[Message]:
-        by_viewer: list[Message] = [*self.quality.values(), *self.gaze.values(), *self.fixating.values()]
-        shared = [message for message in (self.frame, self.clusters) if message is not None]
-        return [*by_viewer, *shared, *self.markers, *self.notices]
+        by_viewer = (self.quality, self.views, self.gaze, self.fixating, self.programmes, self.latest)
+        return [*(message for own in by_viewer for message in own.values()), *self.markers, *self.notices]
+
+    def past(self) -> list[Message]:
+        return [*self._events, *self._frames]
+
+    def _note(self, message: Message) -> None:
+        match message:
+            case m.FixationStart():
+                self.fixating[message.viewer] = message
+            case m.Fixation():
+                self.fixating.pop(message.viewer, None)
+                self._events.append(message)
+            case m.MergedSaccade():
+                self._events.append(message)
+            case m.Frame():
+                self.latest[m.Frame] = message
+                self._frames.append(message)
+            case m.Quality():
+                self.quality[message.viewer] = message
+            case m.Clusters() | m.Replay() | m.Recording():
+                self.latest[type(message)] = message
+            case m.View():
+                self.views[message.viewer] = message
+            case m.Marker():
+                self.markers.append(message)
+            case m.Notice():
+                self.notices.append(message)
+            case m.Settings():
+                self.settings = message.settings
+            case m.Programme():
+                if message.viewer is None:
+                    self.programmes.clear()
+                self.programmes[message.viewer] = message
+            case m.Reset():
+                self._forget(everything=message.reason == "seek")
+
+    def _forget(self, everything: bool) -> None:
+        self.latest.pop(m.Frame, None)
+        self.latest.pop(m.Clusters, None)
+        self._frames.clear()
+        self._events.clear()
+        if everything:
+            for held in (self.gaze, self.views, self.fixating, self.markers):
+                held.clear()

@@ -17,11 +17,12 @@ from streamgaze.settings import FrameSettings
 from streamgaze.stimulus import Stimulus
 
 MAX_EMPTY_S = 60.0  # a longer stretch without anyone's samples gets no frames
+_UNKNOWN = 1 << 60
 _NOBODY = np.empty((0, p.COLUMNS))
 
 
 class Audience:
-    def __init__(self, settings: FrameSettings, stimulus: Stimulus) -> None:
+    def __init__(self, settings: FrameSettings, stimulus: Stimulus, midway: bool = False) -> None:
         self.pending = PendingPoints()
         self.late: Counter[int] = Counter()  # samples that came after their frame had closed, by viewer
         self.stimuli = [stimulus]  # spans and points refer to them by their place here
@@ -30,7 +31,9 @@ class Audience:
         self._enrolled_since: list[float] = []
         self._closed = self._next_due = -math.inf
         self._known = 0
-        self._next_frame = 0
+        self._next_frame = _UNKNOWN if midway else 0
+        self._unkept = 0  # frames before this one went out before there was a history
+        self._withdrawn: list[int] = []
         self._held: list[Frame] = []
 
     def enrol(self, since: float) -> None:
@@ -38,7 +41,26 @@ class Audience:
 
     def expect_revisions(self) -> None:
         """Keep the points of the frames that close from now on."""
-        self._history = self._history or FrameHistory()
+        if not self._history:
+            self._history, self._unkept = FrameHistory(), self._next_frame % _UNKNOWN
+
+    def rewind(self) -> None:
+        """Let session time start again, for viewers who watch after all those so far."""
+        self._closed, self._next_frame, self._held = -math.inf, _UNKNOWN, []
+
+    def withdraw(self, viewers: list[int]) -> list[Frame]:
+        """Take back these viewers' points from the shared timeline, and give the frames that others have."""
+        self._withdrawn += viewers
+        self._next_frame, self._unkept, self._held = _UNKNOWN, 0, []
+        kept = self._history.frames() if self._history else []
+        enrolled = len(self._enrolled_since) - len(viewers)
+        return [f for key in kept if (f := self._measure(*key, _NOBODY, enrolled)).viewers]
+
+    def _standing(self, rows: Floats) -> Floats:
+        if not self._withdrawn:
+            return rows
+        kept: Floats = rows[(rows[:, p.KIND] >= p.PERSONAL) | ~np.isin(rows[:, p.VIEWER], self._withdrawn)]
+        return kept
 
     def close(self, watermark: float) -> list[Frame]:
         """The frames that end by `watermark`, in order."""
@@ -48,7 +70,7 @@ class Audience:
             self._known = pending.count
         if watermark < self._next_due:
             return []
-        rows = pending.take(watermark)
+        rows = self._standing(pending.take(watermark))
         self._known = pending.count
         self._next_due = pending.rows[: pending.count, p.DUE].min(initial=math.inf)
         on_time = rows[:, p.DUE] > self._closed
@@ -79,7 +101,10 @@ class Audience:
     def _measure(self, shown: int, number: int, points: Floats, enrolled: int) -> Frame:
         stimulus, revision = self.stimuli[shown], 0
         if self._history:
-            revision, points = self._history.revise(shown, number, points)
+            revision, points = self._history.revise(
+                shown, number, points, int(not shown and number < self._unkept)
+            )
+            points = self._standing(points)
         # Sorted by place, so that no sum depends on the order in which viewers joined.
         points = points[np.lexsort((points[:, p.Y], points[:, p.X]))]
         settings = self._settings

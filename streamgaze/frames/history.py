@@ -15,15 +15,18 @@ class FrameHistory:
         self._store.execute("PRAGMA journal_mode = OFF")
         self._store.execute("CREATE TABLE frames (id INTEGER PRIMARY KEY, revision, points)")
 
-    def revise(self, stimulus: int, frame: int, points: Floats) -> tuple[int, Floats]:
+    def revise(self, stimulus: int, frame: int, points: Floats, first: int) -> tuple[int, Floats]:
         """The frame's new revision, and all its points. Of a viewer who saw it twice, the later counts."""
-        key, revision = (stimulus << 44) + frame, 0
+        key, revision = (stimulus << 44) + frame, first
         if old := self._store.execute("SELECT revision, points FROM frames WHERE id = ?", (key,)).fetchone():
             earlier = np.frombuffer(old[1]).reshape(-1, COLUMNS)
             others = (earlier[:, VIEWER, None] != points[:, VIEWER]).all(axis=1)
             revision, points = old[0] + 1, np.concatenate([earlier[others], points])
         self._store.execute("REPLACE INTO frames VALUES (?, ?, ?)", (key, revision, points.tobytes()))
         return revision, points
+
+    def frames(self) -> list[tuple[int, int]]:
+        return [divmod(key, 1 << 44) for (key,) in self._store.execute("SELECT id FROM frames ORDER BY id")]
 
     def __del__(self) -> None:
         self._store.close()

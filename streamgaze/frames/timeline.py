@@ -49,6 +49,10 @@ class Timeline:
     def at(self, time: float) -> Span:
         return self._spans[bisect_right(self._starts, time) - 1]
 
+    def next_start(self, time: float) -> float:
+        place = bisect_right(self._starts, time)
+        return self._starts[place] if place < len(self._starts) else math.inf
+
     def add(self, span: Span) -> int:
         place = bisect_right(self._starts, span.start)
         self._spans.insert(place, span)

@@ -10,6 +10,7 @@ from streamgaze.device import Device
 from streamgaze.errors import SourceError
 from streamgaze.inputs import Announce, Chunk, Health, Input, Mark, Note, Silence
 from streamgaze.live.clock import ClockMap, Floats, Piece, now
+from streamgaze.playback_markers import playback_in
 from streamgaze.settings import Settings
 
 SILENT_AFTER_S = 0.5
@@ -62,6 +63,8 @@ class Intake:
     def mark(self, t: float, text: str, viewer: str | None = None) -> None:
         """A marker, stamped on our clock."""
         self._add_text(Mark(t, text[:MAX_TEXT], viewer))
+        for request in playback_in(text[:MAX_TEXT], t, self.origin, viewer):
+            self._add_text(request)
 
     def note(self, text: str, viewer: str | None = None, level: str = "warning") -> None:
         """Tell the experimenter. The level is info, warning or error."""

@@ -5,34 +5,56 @@ import math
 import time
 from collections.abc import Awaitable, Callable, Sequence
 
+from streamgaze.messages import Replay
 from streamgaze.sources import Emit, StoredSource
 
 TICK_S = 0.01
 BUSY_S = 0.004  # a step's work is sized to about this, so that the event loop stays responsive
 MAX_STEP_S = 5.0
 SKIP_AFTER_S = 10.0  # a longer stretch without anyone's samples is not sat through
+REPORT_EVERY_S = 0.25
 
 
 class Player:
     def __init__(self, sources: Sequence[StoredSource], speed: float) -> None:
-        self.speed = speed
-        self.position = min(source.start for source in sources)
+        self.speed, self.playing = speed, True
+        self.start = self.position = self._target = min(source.start for source in sources)
         self.end = max(source.end for source in sources)
-        self._sources = sources
+        self.sources = sources
 
-    async def play(self, emit: Emit, keep_pace: Callable[[], Awaitable[None]]) -> None:
-        target, clock, step = self.position, time.monotonic(), TICK_S
-        while (upcoming := min(source.next_time() for source in self._sources)) < math.inf:
+    def status(self) -> Replay:
+        speed = self.speed if self.speed < math.inf else None
+        return Replay(self.playing, speed, min(self.position, self.end), self.start, self.end)
+
+    def seek(self, position: float) -> None:
+        """Afterwards the sources are as if just opened, with nothing before `position`."""
+        position = min(max(position, self.start), self.end - TICK_S)
+        for source in self.sources:
+            source.seek(position)
+        self.position = self._target = position
+
+    async def play(
+        self, emit: Emit, keep_pace: Callable[[], Awaitable[None]], report: Callable[[Replay], None]
+    ) -> None:
+        clock, step, reported = time.monotonic(), TICK_S, -math.inf
+        while (upcoming := min(source.next_time() for source in self.sources)) < math.inf:
             before, clock = clock, time.monotonic()
-            target += self.speed * (clock - before) if self.speed < math.inf else math.inf
-            if upcoming > target + SKIP_AFTER_S:
-                target = upcoming
-            self.position = min(target, upcoming + step)
-            emit([item for source in self._sources for item in source.read_until(self.position)])
+            if not self.playing:
+                await asyncio.sleep(TICK_S)
+                continue
+            self._target += self.speed * (clock - before) if self.speed < math.inf else math.inf
+            if upcoming > self._target + SKIP_AFTER_S:
+                self._target = upcoming
+            self.position = min(self._target, upcoming + step)
+            emit([item for source in self.sources for item in source.read_until(self.position)])
+            if clock - reported >= REPORT_EVERY_S:
+                reported = clock
+                report(self.status())
             busy = time.monotonic() - clock
-            if self.position < target:
+            if behind := self.position < self._target:
                 step = min(max(step * min(BUSY_S / max(busy, 1e-4), 2), TICK_S), MAX_STEP_S)
             if self.speed == math.inf:
+                self._target = self.position
                 await keep_pace()
             else:
-                await asyncio.sleep(0 if self.position < target else TICK_S - busy)
+                await asyncio.sleep(0 if behind else TICK_S - busy)

@@ -13,7 +13,6 @@ from streamgaze.inputs import Announce, Chunk, Input, Join, Note
 from streamgaze.messages import Gaze, Message
 from streamgaze.screen import Screen
 from streamgaze.settings import Settings
-from streamgaze.stimulus import Stimulus
 
 
 def place(name: str, source: str, device: Device, settings: Settings) -> tuple[Screen, bool, list[Note]]:
@@ -35,17 +34,15 @@ def place(name: str, source: str, device: Device, settings: Settings) -> tuple[S
 
 
 class Admission:
-    def __init__(self, settings: Settings, stimulus: Stimulus) -> None:
+    def __init__(self, settings: Settings) -> None:
         self.refused: set[str] = set()
-        self._settings, self._stimulus = settings, stimulus
+        self._settings = settings
         self._converted: dict[str, tuple[Device, Screen]] = {}
 
     def admit(self, news: Announce) -> list[Input]:
         name, chosen = news.viewer, self._settings.frames.video_start
         try:
             screen, on_stimulus, notes = place(name, name, news.device, self._settings)
-            if on_stimulus:
-                self._stimulus.rect_on(screen, self._settings.stimulus.rect)
         except SettingsError as error:
             self.refused.add(name)
             return [

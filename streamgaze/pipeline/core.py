@@ -1,18 +1,33 @@
 """The pipeline. `run`, `analyze` and the tests all drive this one object, so they cannot disagree."""
 
 import math
-from collections import defaultdict
 from collections.abc import Iterable
+
+import msgspec
 
 from streamgaze.errors import SourceError
 from streamgaze.frames.audience import Audience
-from streamgaze.inputs import Announce, Chunk, Health, Input, Join, Leave, Mark, Note, Silence
-from streamgaze.messages import Marker, Message, Notice
+from streamgaze.inputs import (
+    Announce,
+    Chunk,
+    Configure,
+    Health,
+    Input,
+    Join,
+    Leave,
+    Mark,
+    Note,
+    Playback,
+    Silence,
+)
+from streamgaze.messages import Marker, Message, Notice, Reset
+from streamgaze.messages import Settings as NewSettings
 from streamgaze.pipeline.admission import Admission
 from streamgaze.pipeline.director import Director
 from streamgaze.pipeline.quality import ENDED, SILENT, TRACKING
 from streamgaze.pipeline.viewer import Viewer
-from streamgaze.saccades.window import SaccadeWindow, Snapshot
+from streamgaze.pipeline.windows import Windows
+from streamgaze.saccades.window import Snapshot
 from streamgaze.settings import Settings
 from streamgaze.stimulus import Stimulus
 
@@ -26,15 +41,16 @@ class Pipeline:
     inputs are divided between calls.
     """
 
-    def __init__(self, settings: Settings, stimulus: Stimulus) -> None:
+    def __init__(self, settings: Settings, stimulus: Stimulus, midway: bool = False) -> None:
         self.settings, self.stimulus = settings, stimulus
         self.viewers: dict[str, Viewer] = {}
-        self._audience = Audience(settings.frames, stimulus)
-        self._admission = Admission(settings, stimulus)
+        self._audience = Audience(settings.frames, stimulus, midway)
+        self._admission = Admission(settings)
         self._director = Director(settings, self._audience)
         self._watching: list[Viewer] = []  # those whom frames wait for
-        self._windows: defaultdict[str, SaccadeWindow] = defaultdict(SaccadeWindow)
-        self._clustered = -math.inf
+        self._everyone: list[Viewer] = []
+        self._windows = Windows()
+        self.reconfigured = False  # since the windows were last taken
 
     @property
     def stimulus_size(self) -> tuple[float, float]:
@@ -61,25 +77,8 @@ class Pipeline:
 
     def windows_due(self, now: bool = False) -> list[Snapshot]:
         """The saccade windows, if it is time to cluster them again. Doing so is left to the caller."""
-        settings = self.settings.clusters
-        started = [viewer for viewer in self.viewers.values() if viewer.points.watermark > -math.inf]
-        if not started:
-            return []
-        # The slowest sets the time, or one clock that jumped ahead would push everyone else out of the window.
-        time = min(
-            (viewer.points.watermark for viewer in started if viewer.state == TRACKING),
-            default=max(viewer.points.watermark for viewer in started),
-        )
-        if not now:
-            time = math.floor(time / settings.every_s) * settings.every_s
-            if time <= self._clustered:
-                return []
-        self._clustered = time
-        names = list(self.viewers)
-        return [
-            Snapshot(time, stimulus, window.since(time - settings.window_s), names, settings)
-            for stimulus, window in self._windows.items()
-        ]
+        now, self.reconfigured = now or self.reconfigured, False
+        return self._windows.due(self._everyone, self.settings.clusters, now)
 
     def _chunk(self, chunk: Chunk, messages: list[Message]) -> None:
         viewer = self.viewers[chunk.viewer]
@@ -91,10 +90,14 @@ class Pipeline:
             viewer.state = TRACKING
             if viewer.promised == math.inf:
                 viewer.promised = -math.inf
-            self._director.first_sample(viewer, float(chunk.t[0]))
+            messages += self._director.first_sample(viewer, float(chunk.t[0]))
+        if viewer.view_due < math.inf and len(chunk.t):
+            reached = chunk.t.item(-1) - viewer.points.origin
+            if reached >= viewer.view_due:
+                messages.append(viewer.view(reached))
         messages += viewer.push(chunk)
         if viewer.arrows:
-            self._collect_arrows(viewer)
+            self._windows.collect(viewer)
         if viewer.report_is_due():
             messages += self._report(viewer)
 
@@ -113,8 +116,18 @@ class Pipeline:
             case Leave(name):
                 return self._stop(self.viewers[name], ENDED, math.inf)
             case Mark():
-                self._director.mark(item)
-                return [Marker(item.t, item.text, item.viewer)]
+                return [Marker(item.t, item.text, item.viewer), *self._director.mark(item)]
+            case Playback():
+                messages = self._close_frames() + self._director.play(item)
+                if any(type(message) is Reset for message in messages):
+                    self._windows.clear()
+                return messages
+            case Configure(clusters):
+                self.settings, self.reconfigured = (
+                    msgspec.structs.replace(self.settings, clusters=clusters),
+                    True,
+                )
+                return [NewSettings(self.settings.as_tables())]
             case Note(text, name, level):
                 return [Notice(text, name, level)]
         return []
@@ -125,27 +138,27 @@ class Pipeline:
         if len(self.viewers) >= MAX_VIEWERS:
             raise SourceError(f"A session holds at most {MAX_VIEWERS:,} viewers: divide them between runs.")
         viewer = Viewer(len(self.viewers), join, self.settings, self._audience)
-        self._director.seat(viewer)
+        if join.cohort:
+            self._audience.expect_revisions()
+        elif self._everyone and self._everyone[-1].join.cohort:
+            self._audience.rewind()
+        messages = self._director.seat(viewer)
         self.viewers[join.viewer] = viewer
+        self._everyone.append(viewer)
         if join.on_stimulus:
             self._watching.append(viewer)
             self._audience.enrol(-math.inf if join.since is None else join.since)
-        return self._report(viewer)
+        return messages + self._report(viewer)
 
     def _stop(self, viewer: Viewer, state: str, quiet_s: float) -> list[Message]:
         if viewer.state == ENDED:
             return []
         messages = viewer.close()
-        self._collect_arrows(viewer)
+        self._windows.collect(viewer)
         viewer.state = state
         viewer.promised = math.inf if quiet_s == math.inf else viewer.points.watermark + quiet_s
         # Closing frames counts late samples, which this report, perhaps the last, must include.
         return messages + self._close_frames() + self._report(viewer)
-
-    def _collect_arrows(self, viewer: Viewer) -> None:
-        for arrow, time in viewer.arrows:
-            self._windows[arrow.stimulus].add(arrow, time, viewer.number)
-        viewer.arrows.clear()
 
     def _report(self, viewer: Viewer) -> list[Message]:
         return [

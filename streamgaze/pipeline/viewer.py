@@ -5,9 +5,9 @@ import math
 from streamgaze.detect.detector import Detector
 from streamgaze.frames.audience import Audience
 from streamgaze.frames.points import PointGatherer
-from streamgaze.frames.timeline import NO_STIMULUS
+from streamgaze.frames.timeline import NO_STIMULUS, Span
 from streamgaze.inputs import Chunk, Join
-from streamgaze.messages import Fixation, MergedSaccade, Message, Saccade
+from streamgaze.messages import Fixation, MergedSaccade, Message, Saccade, View
 from streamgaze.pipeline.quality import REPORT_EVERY_S, WAITING, QualityMeter
 from streamgaze.saccades.merger import Merger, Stop
 from streamgaze.settings import Settings
@@ -26,7 +26,8 @@ class Viewer:
         self._stimuli = audience.stimuli
         self._merger = Merger(join.viewer, join.screen, settings.merger)
         self._reported = -math.inf
-        self._take = -1
+        self._take = -2
+        self.view_due = math.inf  # when what they are shown next changes
         self._linked = self._chained = False
 
     @property
@@ -38,6 +39,25 @@ class Viewer:
 
     def close(self) -> list[Message]:
         return self.detector.close()
+
+    def add_span(self, span: Span) -> None:
+        self.points.add_span(span)
+        self.view_due = min(self.view_due, span.start)
+
+    def view(self, time: float) -> View:
+        """What they are shown at this session time."""
+        span, screen = self.points.timeline.at(time), (self.join.screen.width_px, self.join.screen.height_px)
+        self.view_due = self.points.timeline.next_start(time)
+        shown = None if span.stimulus == NO_STIMULUS else self._stimuli[span.stimulus]
+        size = (shown and shown.size) or screen
+        rect = (span.left, span.top, size[0] / span.scale_x, size[1] / span.scale_y)
+        t = span.start + self.points.origin if span.start > -math.inf else None
+        playback = (span.position, span.playing, span.fps or None)
+        return View(self.join.viewer, t, shown.name if shown else None, *playback, size, rect, screen)
+
+    def video_time(self, time: float) -> float:
+        span = self.points.timeline.at(time)
+        return span.position + (time - span.start if span.playing and span.start > -math.inf else 0.0)
 
     def report_is_due(self) -> bool:
         if self.points.watermark < self._reported + REPORT_EVERY_S or self.points.watermark == -math.inf:

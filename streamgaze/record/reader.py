@@ -11,7 +11,7 @@ import msgspec
 
 from streamgaze.device import Device
 from streamgaze.errors import NotARecordingError, SourceError
-from streamgaze.inputs import Announce, Chunk, Health, Input, Join, Mark, Note
+from streamgaze.inputs import Announce, Chunk, Health, Input, Join, Mark, Note, Playback
 from streamgaze.record.format import (
     FORMAT_VERSION,
     MAX_BATCH_BYTES,
@@ -59,7 +59,12 @@ def read_recording(path: Path, spool: Spool, advance: Callable[[int], None]) -> 
     shared: list[Input] = []
     missing: dict[str, int] = {}
     remarks: list[str] = []
+    cohort: set[str] = set()
     for item in (item for batch in batches for item in batch.inputs):
+        if isinstance(item, Join) and item.cohort:
+            cohort.add(item.viewer)  # kept for --as-live; the cohort's own files have the same samples
+        if getattr(item, "viewer", None) in cohort:
+            continue
         if isinstance(item, Chunk):
             recordings[item.viewer].append(item.t, item.x, item.y)
         elif isinstance(item, Announce | Join):
@@ -68,7 +73,7 @@ def read_recording(path: Path, spool: Spool, advance: Callable[[int], None]) -> 
             missing[item.viewer] = item.missing
         elif isinstance(item, Mark) and item.viewer in recordings:
             recordings[item.viewer].markers.append((item.t, item.text))
-        elif isinstance(item, Mark):
+        elif isinstance(item, Mark | Playback):
             shared.append(item)
         elif isinstance(item, Note) and item.text == CUT_SHORT:
             remarks.append(CUT_SHORT)
@@ -121,7 +126,7 @@ def _begin(news: Announce | Join, header: Header, path: Path, spool: Spool, shar
         news.viewer, path, spool, format="streamgaze", unit=device.unit, origin=device.origin
     )
     recording.scene, recording.stated, recording.given = device.scene, device.stated, device.given
-    recording.session = Session(news.origin, news.since, offset, shared)
+    recording.session = Session(news.viewer, news.origin, news.since, offset, shared)
     return recording
 
 
@@ -172,7 +177,7 @@ _DAMAGED = "the recording is damaged; copy it again from the computer that made 
 def _is_sound(item: Input, known: set[str]) -> bool:
     if isinstance(item, Chunk):
         return item.viewer in known and len(item.t) == len(item.x) == len(item.y)
-    return isinstance(item, Mark | Note) or getattr(item, "viewer", None) in (None, *known)
+    return isinstance(item, Mark | Note | Playback) or getattr(item, "viewer", None) in (None, *known)
 
 
 def _records(path: Path) -> Iterator[object]:

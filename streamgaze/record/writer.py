@@ -67,12 +67,16 @@ class Recorder:
         )
         self._channel = self._mcap.register_channel(TOPIC, "msgpack", 0)
         self._save()
+        self._lock = threading.Lock()
         self._closing = threading.Event()
         self._thread = threading.Thread(target=self._keep_writing, name="recorder", daemon=True)
         self._thread.start()
 
-    def add(self, inputs: list[Input]) -> None:
+    def add(self, inputs: list[Input], wait: bool = False) -> None:
+        """`wait` is for inputs that come faster than real time, and must not pile up."""
         self._queue.append(inputs)
+        if wait:
+            self._write_and_save()
 
     def close(self) -> None:
         self._closing.set()
@@ -85,6 +89,10 @@ class Recorder:
 
     def _keep_writing(self) -> None:
         while not self._closing.wait(WRITE_EVERY_S):
+            self._write_and_save()
+
+    def _write_and_save(self) -> None:
+        with self._lock:
             self._write()
             self._save()
 

@@ -1,6 +1,5 @@
 """Run stored sources through the pipeline flat out, and write the results."""
 
-import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
@@ -9,7 +8,6 @@ import msgspec
 import numpy as np
 import polars as pl
 
-from streamgaze.inputs import Chunk
 from streamgaze.messages import (
     Blink,
     Cluster,
@@ -20,30 +18,22 @@ from streamgaze.messages import (
     MergedSaccade,
     Message,
     Notice,
+    Reset,
     Saccade,
 )
 from streamgaze.pipeline.core import Pipeline
 from streamgaze.results.tables import Table, schema_of, write_csv
+from streamgaze.saccades.options import ClusterSettings
 from streamgaze.saccades.window import label_segments, summarise
-from streamgaze.settings import ClusterSettings
-from streamgaze.sources import StoredSource
+from streamgaze.sources import StoredSource, flat_out
 
 FILES = ("events.csv", "saccades.csv", "clusters.csv", "frames.csv", "markers.csv", "settings.toml")
-BATCH_SAMPLES = 500_000
 
 
 def replay_flat_out(
     pipeline: Pipeline, sources: Sequence[StoredSource], progress: Callable[[float], None]
 ) -> Iterator[list[Message]]:
-    yield pipeline.process([item for source in sources for item in source.opening()])
-    start, end = min(source.start for source in sources), max(source.end for source in sources)
-    step = 2.0
-    while (upcoming := min(source.next_time() for source in sources)) < math.inf:
-        inputs = [item for source in sources for item in source.read_until(upcoming + step)]
-        yield pipeline.process(inputs)
-        progress(min((upcoming + step - start) / max(end - start, 1e-9), 1.0))
-        samples = sum(len(item.t) for item in inputs if type(item) is Chunk)
-        step = min(step * min(BATCH_SAMPLES / max(samples, 1), 10), 120.0)
+    yield from map(pipeline.process, flat_out(sources, progress))
     yield pipeline.finish()
 
 
@@ -72,8 +62,12 @@ class Results:
                 groups[self._markers, message.viewer or ""].append(message)
             elif type(message) is Notice:
                 self.notices.append(message)
+            elif type(message) is Reset:
+                self._frames.close()
+                self._frames = Table(schema_of(Frame))
         for (table, group), rows in groups.items():
-            table.add(group, rows)
+            if not table.closed:
+                table.add(group, rows)
         self.counts.update([message.type for message in messages])
 
     def write(self, folder: Path) -> None:

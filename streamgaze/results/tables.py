@@ -49,6 +49,10 @@ class Table:
         if lines:
             yield pl.read_ndjson(bytes(lines), schema=self._schema)
 
+    @property
+    def closed(self) -> bool:
+        return self._file.closed
+
     def close(self) -> None:
         self._file.close()
 

@@ -4,8 +4,8 @@ import math
 from typing import NamedTuple
 
 from streamgaze.messages import MergedSaccade
+from streamgaze.saccades.options import MergerSettings
 from streamgaze.screen import Screen
-from streamgaze.settings import MergerSettings
 
 
 class Stop(NamedTuple):

@@ -9,7 +9,7 @@ from streamgaze.kernels import Floats, Ints, kernel
 from streamgaze.messages import Cluster, Clusters, MergedSaccade
 from streamgaze.saccades.clustering import cluster_saccades
 from streamgaze.saccades.merger import direction_deg
-from streamgaze.settings import ClusterSettings
+from streamgaze.saccades.options import ClusterSettings
 
 MAX_WINDOW_SACCADES = 100_000
 MAX_LIVE_CLUSTERS = 2_000
@@ -31,10 +31,10 @@ class Snapshot(NamedTuple):
 class SaccadeWindow:
     """The newest saccades on one stimulus. More than the window are kept, so that it can be widened."""
 
-    def __init__(self) -> None:
+    def __init__(self, first_serial: int = 0) -> None:
         self._rows = np.empty((0, 7))
         self._new: list[tuple[float, ...]] = []
-        self._serial = 0
+        self._serial = first_serial
 
     def add(self, saccade: MergedSaccade, time: float, viewer: int) -> None:
         self._new.append((time, self._serial, viewer, saccade.x0, saccade.y0, saccade.x1, saccade.y1))
@@ -42,9 +42,9 @@ class SaccadeWindow:
         if len(self._new) >= 5_000:
             self._gather()
 
-    def since(self, start: float) -> Floats:
+    def since(self, start: float, end: float = np.inf) -> Floats:
         self._gather()
-        rows: Floats = self._rows[self._rows[:, _TIME] > start]
+        rows: Floats = self._rows[(self._rows[:, _TIME] > start) & (self._rows[:, _TIME] <= end)]
         return rows
 
     def _gather(self) -> None:

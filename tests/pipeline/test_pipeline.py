@@ -7,8 +7,9 @@ from gaze_cases import FAULTS, SCREEN, analyse, gaze, joined, of_type, pieces, s
 from streamgaze.detect.options import DETECTORS
 from streamgaze.errors import SourceError
 from streamgaze.inputs import Chunk, Join, Leave, Mark, Silence
+from streamgaze.saccades.options import ClusterSettings
 from streamgaze.saccades.window import Reclusterer
-from streamgaze.settings import ClusterSettings, FrameSettings, Settings
+from streamgaze.settings import FrameSettings, Settings
 
 
 def finals(messages):

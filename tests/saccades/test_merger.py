@@ -4,7 +4,8 @@ import pytest
 from gaze_cases import SCREEN, analyse, gaze, of_type, stares
 from references import check_merger
 
-from streamgaze.settings import MergerSettings, Settings
+from streamgaze.saccades.options import MergerSettings
+from streamgaze.settings import Settings
 
 
 @pytest.mark.parametrize("merger", [MergerSettings(), MergerSettings(60, 0.5, 3), MergerSettings(180, 10, 0)])

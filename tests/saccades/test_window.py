@@ -1,6 +1,6 @@
 from streamgaze.messages import MergedSaccade
+from streamgaze.saccades.options import ClusterSettings
 from streamgaze.saccades.window import MAX_WINDOW_SACCADES, Reclusterer, SaccadeWindow, Snapshot
-from streamgaze.settings import ClusterSettings
 
 
 def arrow(y, x0=0, x1=100):

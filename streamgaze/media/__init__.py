@@ -1,0 +1,1 @@
+"""Pictures and video: converting a stimulus, and drawing."""
