@@ -25,7 +25,7 @@ class Viewer:
         self.arrows: list[tuple[MergedSaccade, float]] = []  # new ones, with their session time
         self._stimuli = audience.stimuli
         self._merger = Merger(join.viewer, join.screen, settings.merger)
-        self._reported = -math.inf
+        self._reported, self._origin = -math.inf, join.origin
         self._take = -2
         self.view_due = math.inf  # when what they are shown next changes
         self._linked = self._chained = False
@@ -63,6 +63,8 @@ class Viewer:
         if self.points.watermark < self._reported + REPORT_EVERY_S or self.points.watermark == -math.inf:
             return False
         self._reported = self.points.watermark
+        if self._origin != self.points.origin:  # the clock jumped, so the last view's stamp is out of date
+            self._origin, self.view_due = self.points.origin, -math.inf
         return True
 
     def _follow(self, messages: list[Message]) -> list[Message]:
