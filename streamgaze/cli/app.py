@@ -110,7 +110,7 @@ def inspect(
 
 
 @app.command()
-@with_settings("screen", "lsl")
+@with_settings("screen", "lsl", "table")
 def forward(
     settings: Any,
     sources: o.Sources,

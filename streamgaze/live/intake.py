@@ -39,7 +39,7 @@ class Intake:
     def link(self, identity: Hashable, names: Iterable[str], device: Device, counted: bool = False) -> "Link":
         """The link of this identity: the same one after a reconnection, unless the device has changed.
 
-        A new one takes the first of `names` that is free or has an alias. An adapter that counts its own
+        A new one takes the first of `names` that is free, unless the settings know it by another. An adapter that counts its own
         missing samples passes `counted`; otherwise they are estimated from gaps in the stamps.
         """
         old = self.links.get(identity)
@@ -53,7 +53,8 @@ class Intake:
         elif len(self.links) >= MAX_LINKS:
             raise SourceError(f"There are over {MAX_LINKS:,} live viewers: divide them between runs.")
         choices = [name[:MAX_NAME] for name in names if name] or ["viewer"]
-        aliases = [alias for name in reversed(choices) if (alias := self._settings.viewer(name).name)]
+        own = self._settings.viewers
+        aliases = [own[name].name or name for name in reversed(choices) if name in own]
         numbered = (f"{(aliases or choices)[0]}-{n}" for n in range(2, len(self._names) + 3))
         name = next(n for group in (aliases, choices, numbered) for n in group if n not in self._names)
         self._names.add(name)

@@ -85,6 +85,8 @@ class Runner:
             if self._clustering:
                 await asyncio.wait([self._clustering])
             await self._cluster(self.pipeline.windows_due(now=True))
+            for outlet in self.outlets[1:]:
+                outlet([end])
             await self.feed.close(end)
         return end
 

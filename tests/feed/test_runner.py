@@ -29,7 +29,8 @@ async def test_a_source_that_fails_is_tried_again_and_clients_are_told_why_once(
     settings = load_settings(screen=screen)
     feed = Feed(settings, port=0)
     await feed.start()
-    running = asyncio.create_task(Runner(Pipeline(settings, Stimulus()), [Unplugged()], feed).run(True))
+    runner = Runner(Pipeline(settings, Stimulus()), [Unplugged()], feed)
+    running = asyncio.create_task(runner.run(True))
     messages = [message async for message in sg.connect(feed.url, types="fixation,notice")]
     assert [message.type for message in messages] == ["session", "notice", "fixation", "end"]
     assert messages[1].text == "flaky://: The tracker was unplugged: plug it in. Trying again."
