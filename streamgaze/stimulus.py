@@ -4,7 +4,7 @@ from pathlib import Path
 
 import msgspec
 
-from streamgaze.errors import SettingsError, SourceError
+from streamgaze.errors import SettingsError
 from streamgaze.screen import Screen
 from streamgaze.settings import Rect, Settings
 
@@ -48,38 +48,14 @@ def load_stimulus(settings: Settings) -> Stimulus:
     chosen, fps = settings.stimulus, settings.frames.fps
     if not (file := chosen.video or chosen.image):
         return Stimulus(size=chosen.rect[2:] if isinstance(chosen.rect, tuple) else None, fps=fps)
+    from streamgaze.media.probe import probe
+
     path = Path(file)
-    size, edges = _probe(path)
+    found = probe(path)
+    size, edges = (float(found.size[0]), float(found.size[1])), found.edges
     if chosen.image:
         return Stimulus(path.stem, size, fps)
     count = len(edges) - 1
     if fps:
-        edges = [frame / fps for frame in range(count + 1)]
-    return Stimulus(path.stem, size, count / edges[-1], tuple(edges))
-
-
-def _probe(path: Path) -> tuple[tuple[float, float], list[float]]:
-    import av
-
-    cause = None
-    try:
-        with path.open("rb") as file, av.open(file, "r") as container:
-            stream = container.streams.video[0]
-            packets = [packet for packet in container.demux(stream) if packet.size and not packet.is_discard]
-            step = 1 / float(stream.average_rate or stream.guessed_rate or 25)
-            stamps = sorted(
-                {float(p.pts * p.time_base) for p in packets if p.pts is not None and p.time_base}
-            )
-            if len(stamps) < len(packets):
-                stamps = [frame * step for frame in range(len(packets))]
-            elif len(stamps) > 1:
-                step = stamps[-1] - stamps[-2]  # the average rate would count dropped frames
-            edges = [stamp - stamps[0] for stamp in (*stamps, stamps[-1] + step)]
-            size = (float(stream.codec_context.width), float(stream.codec_context.height))
-            if all(size):
-                return size, edges
-    except (OSError, av.FFmpegError, IndexError) as error:
-        cause = getattr(error, "strerror", None)
-    raise SourceError(
-        f"Cannot read the stimulus {path} ({cause or 'it holds no picture'}): give a video or image file."
-    )
+        edges = tuple(frame / fps for frame in range(count + 1))
+    return Stimulus(path.stem, size, count / edges[-1], edges)
