@@ -39,7 +39,9 @@ class Site:
         if refusal:
             return web.Response(status=403, text=refusal, headers=_HEADERS)
         if request.method not in ("GET", "HEAD") or request.path not in self._files:
-            return web.Response(status=404, text="The dashboard is at /, and the player at /watch.")
+            return web.Response(
+                status=404, text="The dashboard is at /, the player at /watch and the feed at /feed."
+            )
         path = self._files[request.path]
         kind = {"Content-Type": _TYPES[path.suffix]} if path.parent == PAGES else {}
         return web.FileResponse(path, headers=_HEADERS | kind)
