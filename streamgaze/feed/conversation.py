@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 COMMANDS_PER_S = 100.0
 BURST = 200.0
 COSTLY = 20.0  # what a seek or a request for history counts as
+SILENT_PAGE_S = 5.0  # /watch pings every second
 _PAGE = 500
 
 
@@ -27,8 +28,19 @@ class Conversation:
         self._credit, self._credited_at = BURST, now()
 
     async def listen(self) -> None:
-        with suppress(ConnectionClosed):
-            async for data in self._outbox.connection:
+        try:
+            await self._answer_all()
+        finally:
+            for command, viewer in self._feed.watchers.leave(self):
+                if self._feed.obey:
+                    with suppress(StreamgazeError):
+                        self._feed.obey(command, viewer)
+
+    async def _answer_all(self) -> None:
+        with suppress(ConnectionClosed, TimeoutError):
+            while True:
+                async with asyncio.timeout(SILENT_PAGE_S if self._feed.watchers.is_playing(self) else None):
+                    data = await self._outbox.connection.recv()
                 number: int | str | None = None
                 try:
                     self._spend(1)
@@ -67,5 +79,10 @@ class Conversation:
             case _:
                 if type(command) is commands.Replay and command.position is not None:
                     self._spend(COSTLY)
-                self._feed.obey(command, self._participant or None)
+                viewer = self._participant or None
+                self._feed.obey(command, viewer)
+                if type(command) is commands.Shown and (
+                    news := self._feed.watchers.note(self, viewer, command)
+                ):
+                    self._feed.publish(news)
         return ""

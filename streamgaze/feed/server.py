@@ -23,6 +23,7 @@ from streamgaze.feed.doorway import Doorway
 from streamgaze.feed.outbox import GOODBYE_S, STOPPED_AFTER_S, Outbox, packets
 from streamgaze.feed.selection import Selection
 from streamgaze.feed.state import CurrentState
+from streamgaze.feed.watchers import Watchers
 from streamgaze.messages import End, Media, Message, Offer, Session
 from streamgaze.settings import Settings
 
@@ -46,6 +47,7 @@ class Feed:
         self.obey: Callable[[Command, str | None], None] | None = None  # set while the session runs
         self.access = Access(host, origins)
         self.state = CurrentState(settings.as_tables())
+        self.watchers = Watchers()
         self.first_client = asyncio.Event()
         self.outboxes: list[Outbox] = []
         self._ended: End | None = None

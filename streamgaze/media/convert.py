@@ -11,6 +11,7 @@ from tempfile import TemporaryDirectory
 
 import av
 import numpy as np
+from av.filter import Graph
 from platformdirs import user_cache_path
 
 from streamgaze.errors import SourceError
@@ -135,7 +136,7 @@ def _sound(path: Path, start: float, tempo: float) -> Iterator[av.AudioFrame]:
     with path.open("rb") as file, av.open(file, "r") as container:
         if not container.streams.audio:
             return
-        stream, graph = container.streams.audio[0], av.filter.Graph()
+        stream, graph = container.streams.audio[0], Graph()
         stages = math.ceil(abs(math.log2(tempo)) - 1e-9)  # each can halve or double the tempo
         graph.link_nodes(
             graph.add_abuffer(template=stream),

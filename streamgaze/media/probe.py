@@ -59,7 +59,7 @@ def _read(path: Path, *version: int) -> Probe:
     return Probe((height, width) if turn.transpose else (width, height), turn, stamps[0], edges, plain)
 
 
-def _stamp(packet: "av.Packet[av.stream.Stream]") -> float | None:
+def _stamp(packet: "av.Packet[av.VideoStream]") -> float | None:
     return float(packet.pts * packet.time_base) if packet.pts is not None and packet.time_base else None
 
 

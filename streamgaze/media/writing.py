@@ -36,8 +36,8 @@ def write_video(
     with av.open(str(path.resolve()), "w", "mp4", options={"movflags": "+faststart"}) as container:
         video = container.add_stream("libx264", rate, options)
         assert isinstance(video, av.VideoStream)
-        video.width, video.height, video.pix_fmt = width, height, "yuv420p"
         codec = video.codec_context
+        codec.width, codec.height, codec.pix_fmt = width, height, "yuv420p"
         video.time_base = codec.time_base = Fraction(1, TICKS_PER_S)
         codec.colorspace = codec.color_primaries = codec.color_trc = _BT709
         pieces = iter(sound)
