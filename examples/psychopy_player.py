@@ -43,9 +43,9 @@ for file in sys.argv[1:]:
         if "home" in keys:
             movie.seek(0)
             tell("seek", position=0)
-    movie.stop()
     tell("stop")
     window.flip()
+    movie.stop()
 
 core.wait(1)  # for the last marker to leave
 window.close()

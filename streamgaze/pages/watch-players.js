@@ -68,7 +68,7 @@ export class VideoPlayer {
     } else if (video.seeking || video.readyState < video.HAVE_FUTURE_DATA) {
       // It is still fetching.
     } else if (video.ended) {
-      if (ahead > JUMP_ABOVE_S && this.#cued === null) this.#cue(target + this.#lead);
+      if (ahead > JUMP_ABOVE_S + this.#lead) this.#cue(target + this.#lead);
     } else if (ahead < -JUMP_ABOVE_S || ahead > JUMP_ABOVE_S + (video.paused ? this.#lead : 0)) {
       // Wait further on for the programme to come by. A seek that took too long needs a longer lead.
       this.#lead = video.paused && this.#cued !== null ? Math.min(2 * this.#lead, LONGEST_LEAD_S) : FIRST_LEAD_S;
