@@ -48,7 +48,7 @@ async function begin(message) {
   obstacle = null;
   if (!offer.live) obstacle = "This session replays files. The player needs a live source, such as pointer://.";
   else if (!stimulus.kind && !offer.pointer) obstacle = "There is nothing to show: start with --video or --image.";
-  else if (loaded !== JSON.stringify(stimulus)) load(stimulus);
+  else if (!programmes.length || loaded !== JSON.stringify(stimulus)) load(stimulus);
   if (await clock.set()) reports = new Reports(connection, stimulus.fps);
 }
 
@@ -62,7 +62,8 @@ function load(stimulus) {
     loaded = null;
     obstacle = "The stimulus could not be loaded. Reload this page, or use Chrome or Edge.";
   };
-  player.element.src = `/stimulus${location.search}`;
+  // A browser would play the last session's video from memory if the address were the same.
+  player.element.src = `/stimulus${location.search || "?"}&load=${Date.now()}`;
 }
 
 function tick() {

@@ -1,5 +1,6 @@
 import io
 import json
+import subprocess
 import time
 from contextlib import contextmanager
 from fractions import Fraction
@@ -10,12 +11,14 @@ import numpy as np
 import pytest
 from films import number_in, numbered, write_film
 from PIL import Image
-from product import Running
+from product import COMMAND, TEXT, Running
 from websockets.sync.client import connect
 
 from streamgaze.media.writing import SOUND_HZ, write_video
 
 pytestmark = pytest.mark.chromium
+
+REHEARSAL = ("run", "pointer://", "--screen-size", "40x22.5", "--distance", "60", "--no-record")
 
 # The stripes of the frame that the video element holds, with the time, over a second or so.
 SAMPLE_FRAMES = """async () => {
@@ -66,9 +69,8 @@ class Experimenter:
 
 @contextmanager
 def session(*flags):
-    geometry = ("--screen-size", "40x22.5", "--distance", "60", "--no-record")
     with (
-        Running("run", "pointer://", *geometry, *flags) as product,
+        Running(*REHEARSAL, *flags) as product,
         connect(product.url, proxy=None, max_queue=None, close_timeout=0) as socket,
     ):
         yield Experimenter(socket)
@@ -230,6 +232,26 @@ def test_a_video_with_sound_that_stalls_is_not_playing_and_then_catches_up(tmp_p
         page.wait_for_timeout(500)  # for the programme to get ahead
         serve(held[0], len(data))
         assert_in_step(lab, {"anna": page})
+
+
+def test_after_a_restart_the_page_shows_the_new_sessions_video(tmp_path, new_page):
+    path = write_film(tmp_path / "a.mp4", range(9), "libx264")
+    with session("--video", path) as lab:
+        page = lab.join(new_page, "anna")
+        lab.ask("watch", position=0.2)
+        assert on_screen(page, lab.sees_frame("anna", 5)) == 5
+    write_film(path, range(9), "libx264", lambda number: numbered(100 + number))
+    command = [*COMMAND, *REHEARSAL, "--video", path, "--port", str(urlsplit(page.url).port)]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, **TEXT) as again:
+        try:
+            url = next(line for line in again.stdout if "Feed: " in line).split()[-1]
+            with connect(url, proxy=None, max_queue=None, close_timeout=0) as socket:
+                lab = Experimenter(socket)
+                lab.until(lambda: ("gaze", "anna") in lab.latest)
+                lab.ask("watch", position=0.2)
+                assert on_screen(page, lab.sees_frame("anna", 5)) == 105
+        finally:
+            again.kill()
 
 
 def test_an_image_is_up_only_while_it_plays(tmp_path, new_page):

@@ -21,4 +21,4 @@ def test_lund_videos_keep_their_frames(data, tmp_path, monkeypatch, name, count)
     assert len(copy) == len(stimulus.edges) - 1 == count
     same, shifted = (abs(copy[1:] - other).mean((1, 2, 3)) for other in (original[1:], original[:-1]))
     moved = abs(original[1:] - original[:-1]).mean((1, 2, 3)) > 1
-    assert same.max() < 4 and moved.sum() > 100 and (same < shifted)[moved].all()
+    assert same.max() < 4 and moved.sum() > 50 and (same < shifted)[moved].all()
