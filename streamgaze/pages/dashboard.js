@@ -9,7 +9,7 @@ import { Roster } from "./roster.js";
 import { aimOf, chooseLead, sceneOf } from "./scene.js";
 import { Session } from "./session.js";
 import { Stage } from "./stage.js";
-import { showStatus } from "./status.js";
+import { showCaption, showStatus } from "./status.js";
 import { drawTimeline } from "./timeline.js";
 
 const PANELS_EVERY_MS = 200;
@@ -30,6 +30,10 @@ function onMessages(messages) {
     if (message.type === "session") begin(message);
     else session.take(message);
   }
+  requestStage();
+}
+
+function requestStage() {
   if (stale) return;
   stale = true;
   requestAnimationFrame(() => {
@@ -50,6 +54,11 @@ function begin(message) {
 
 function isolate(name) {
   choices.isolated = name;
+  redraw();
+}
+
+function redraw() {
+  drawStage();
   drawPanels();
 }
 
@@ -63,13 +72,14 @@ export function drawStage() {
   if (!session) return;
   updateScene();
   stage.draw(scene);
+  showCaption(scene);
 }
 
 export function drawPanels() {
   const connected = connection.state === "open";
   if (session) {
-    if (picture.playing) updateScene();
-    else drawStage();
+    updateScene();
+    requestStage();
     const markers = session.markers
       .map((marker) => ({ text: marker.text, ...session.placeOf(marker, lead) }))
       .filter(({ stimulus }) => stimulus === scene.stimulus);
@@ -97,7 +107,7 @@ function showChoices() {
 byId("stimulus-choice").onchange = ({ target }) => (choices.stimulus = target.value);
 byId("trail").onchange = ({ target }) => (choices.trail = Number(target.value));
 // The clustering controls wait for the feed, and the others show at once.
-for (const id of ["layers", "trail", "audience"]) byId(id).addEventListener("change", drawPanels);
+for (const id of ["layers", "trail", "audience"]) byId(id).addEventListener("change", redraw);
 addEventListener("keydown", (event) => {
   if (event.key === "Escape") isolate(null);
   const typing = event.target.matches("select, input:not([type=checkbox], [type=range])");

@@ -16,7 +16,6 @@ export function showStatus(session, connected, scene, pictureFailed) {
   if (!session) return;
   showRecording(session, connected);
   showLog(session.log);
-  setText(byId("caption"), captionOf(scene));
   const { clusters } = scene;
   const count = clusters && `${plural(clusters.clusters.length, "cluster")} of ${plural(clusters.saccades, "saccade")}`;
   setText(byId("cluster-count"), count ?? "No clusters yet");
@@ -55,14 +54,14 @@ function showRecording({ recording, offer, end }, connected) {
   else say("recording", `${connected && !end ? "● Recording to" : end ? "Recorded to" : "Was recording to"} ${recording.path}`);
 }
 
-function captionOf({ stimulus, framed, time, frame, isolated, over }) {
+export function showCaption({ stimulus, framed, time, frame, isolated, over }) {
   const parts = [stimulus];
   if (framed) parts.push(clockText(time));
   if (frame) parts.push(`frame ${frame.frame}`, `${frame.viewers} of ${plural(frame.enrolled, "viewer")}`);
   if (frame && !frame.accepted) parts.push("under quorum");
   if (over) parts.push("the video is over");
   if (isolated !== null) parts.unshift(`Only ${isolated}`);
-  return parts.join(" · ");
+  setText(byId("caption"), parts.join(" · "));
 }
 
 let newestLogged;

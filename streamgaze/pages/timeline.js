@@ -1,11 +1,13 @@
 // Gini and BVCEA over video time. Each of PARTS draws on the same axis, where `x(time)` gives the pixel.
 
 import { byId, clockText } from "./dom.js";
-import { INK, label, line, LINE, ORANGE, QUIET, SKY, stroke, surface } from "./paint.js";
+import { INK, label, line, LINE, ORANGE, QUIET, SKY, surface } from "./paint.js";
 
 const [LEFT, RIGHT, TOP, BOTTOM, GAP] = [78, 14, 16, 16, 8];
 const LONGEST_S = 300; // a longer session scrolls
 const UNDER_QUORUM = "#a0a8b538";
+const GREY = "#7b8492";
+const LEGEND_WIDTH = 110;
 const MEASURES = [
   { name: "Gini", field: "gini", colour: SKY, top: () => 1, text: (value) => value.toFixed(2) },
   { name: "BVCEA", field: "bvcea_deg2", colour: ORANGE, top: roundAbove, text: (value) => `${value.toFixed(1)} deg²` },
@@ -23,7 +25,7 @@ function drawTicks({ pen, x, from, to, height }) {
   }
 }
 
-function drawQuorum({ pen, x, frames, height }, { fps }) {
+function drawQuorum({ pen, x, frames, width, height }, { fps }) {
   pen.fillStyle = UNDER_QUORUM;
   let painted = 0;
   for (const frame of frames) {
@@ -32,8 +34,9 @@ function drawQuorum({ pen, x, frames, height }, { fps }) {
     if (right > left) pen.fillRect(left, TOP, right - left, height - TOP - BOTTOM);
     painted = right;
   }
-  pen.fillRect(0, 0, pen.measureText("no quorum").width + 6, 14);
-  label(pen, "no quorum", 3, 11);
+  if (!painted) return;
+  pen.fillRect(width - LEGEND_WIDTH + 4, 2, 10, 10);
+  label(pen, "under quorum", width - LEGEND_WIDTH + 18, 11);
 }
 
 function drawMeasures({ pen, x, frames, width, height }, scene) {
@@ -47,19 +50,19 @@ function drawMeasures({ pen, x, frames, width, height }, scene) {
     label(pen, name, 0, upper + tall / 2 - 3, colour);
     const value = scene.frame?.[field] ?? null;
     label(pen, value === null ? "–" : text(value), 0, upper + tall / 2 + 11, INK);
-    // Everything is drawn in grey, and the accepted frames in colour over it.
-    for (const accepted of [false, true]) {
-      let before = -Infinity;
-      pen.beginPath();
-      for (const frame of frames) {
-        if (frame[field] === null || (accepted && !frame.accepted)) {
-          before = -Infinity;
-          continue;
-        }
-        pen[frame.t - before < 3 / scene.fps ? "lineTo" : "moveTo"](x(frame.t), upper + tall * (1 - frame[field] / most));
-        before = frame.t;
-      }
-      stroke(pen, accepted ? colour : "#7b8492", accepted && frames.length < width ? 1.5 : 1);
+    const y = (frame) => upper + tall * (1 - frame[field] / most);
+    const paths = { [GREY]: new Path2D(), [colour]: new Path2D() };
+    frames.forEach((frame, k) => {
+      const before = frames[k - 1];
+      if (frame[field] === null) return;
+      const joined = before && before[field] !== null && frame.t - before.t < 3 / scene.fps;
+      const path = paths[frame.accepted && (!joined || before.accepted) ? colour : GREY];
+      path.moveTo(joined ? x(before.t) : x(frame.t) - 1, y(joined ? before : frame));
+      path.lineTo(x(frame.t), y(frame));
+    });
+    for (const [shade, path] of Object.entries(paths)) {
+      pen.strokeStyle = shade;
+      pen.stroke(path);
     }
   });
 }
@@ -72,7 +75,7 @@ function drawMarkers({ pen, x, from, to, width, height }, { markers }) {
     line(pen, x(time), TOP - 3, x(time), height - BOTTOM, INK);
     const short = text.length > 24 ? `${text.slice(0, 23)}…` : text;
     const wide = pen.measureText(short).width;
-    const left = Math.min(x(time), width - wide);
+    const left = Math.min(x(time), width - LEGEND_WIDTH - wide);
     if (left < free) continue;
     label(pen, short, left, TOP - 5, INK);
     free = left + wide + 8;
