@@ -36,6 +36,23 @@ class FixationStart(Message, gc=False):
     y: float
 
 
+class SaccadeStart(Message, gc=False):
+    """Early notice of a saccade. Its id comes once more, in a `saccade` or a `withdrawn`."""
+
+    viewer: str
+    id: int
+    onset: float
+    x: float
+    y: float
+
+
+class Withdrawn(Message, gc=False):
+    """The early notice with this id has proved wrong."""
+
+    viewer: str
+    id: int
+
+
 class Event(Message, gc=False):
     """A final event, sent once. `x` and `y` are its centre in screen pixels."""
 
@@ -61,6 +78,17 @@ class Saccade(Event, gc=False):
     amplitude_deg: float
     direction_deg: float
     peak_velocity_deg_s: float
+    pso_s: float  # how long the eye was seen to oscillate after the offset
+
+
+class Pursuit(Event, gc=False):
+    x0: float
+    y0: float
+    x1: float
+    y1: float
+    amplitude_deg: float
+    direction_deg: float
+    velocity_deg_s: float
 
 
 class Blink(Event, gc=False):

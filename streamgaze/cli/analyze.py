@@ -12,7 +12,7 @@ from streamgaze.results.folder import refuse_to_overwrite, staged
 from streamgaze.settings import Settings
 from streamgaze.sources import StoredSource
 
-_COUNTED = ("fixation", "saccade", "blink", "merged_saccade", "cluster", "frame")
+_COUNTED = ("fixation", "saccade", "pursuit", "blink", "merged_saccade", "cluster", "frame")
 
 
 def analyze_sources(

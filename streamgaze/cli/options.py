@@ -79,7 +79,7 @@ FLAGS = {
         "Of a scene camera, in degrees.",
         _one("field_of_view_deg", lambda text: _numbers(text, 2, "--field-of-view 103x77")),
     ),
-    "detector": Flag("detector", "NAME", "ivt, idt or projection.", _one("name")),
+    "detector": Flag("detector", "NAME", "adaptive (the default), ivt, idt or projection.", _one("name")),
     "fps": Flag("frames", "RATE", "The video's frames per second.", _one("fps", _number_or_word)),
     "video_start": Flag(
         "frames",

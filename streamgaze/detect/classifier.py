@@ -20,10 +20,13 @@ class Classifier(NamedTuple):
     `label(ring, work, state, settled)` labels rows of the ring, looking at none from `settled` on. `work`
     has a few spare numbers for each row. It returns how many rows have their final label, and the
     oldest row that it will need again.
+
+    Most methods label only fixations, and what lies between two is a saccade. An `explicit` one gives every label.
     """
 
     label: Callable[[Records, Floats, Records, int], tuple[int, int]]
     state: Records
+    explicit: bool = False
 
 
 @inlined

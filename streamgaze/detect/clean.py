@@ -138,7 +138,7 @@ def _write(ring: Records, s: Record, t: float, kind: int, index: int) -> Record:
     row = ring[s.written & (len(ring) - 1)]
     s.written += 1
     row.t, row.interval, row.index = t, s.interval, index
-    row.kind, row.label, row.starts = kind, OTHER, False
+    row.kind, row.label, row.starts, row.alarm = kind, OTHER, False, 0
     return row
 
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, cast
 import numpy as np
 from numpy.typing import ArrayLike
 
-from streamgaze.detect import assemble, clean
+from streamgaze.detect import assemble, clean, output
 from streamgaze.detect.assemble import Labels
 from streamgaze.detect.classifier import WORK_COLUMNS, Classifier
 from streamgaze.detect.options import DEFAULT_DETECTOR, DetectorOptions
@@ -54,20 +54,21 @@ class Detector:
         viewer: str = "",
         reader: RowReader | None = None,
         follower: Follower | None = None,
+        classifier: Classifier | None = None,
     ) -> None:
         if not isinstance(screen, Screen):
             raise SettingsError(f"A detector needs a streamgaze.Screen to work in degrees, not {screen!r}.")
         self.options, self.viewer = options, viewer
         self.scanpath_open = False  # whether a saccade may still lead on from the latest fixation
         method = import_module(f"streamgaze.detect.{options.__struct_config__.tag}")
-        self._classifier: Classifier = method.create(options)
+        self._classifier: Classifier = classifier or method.create(options)
         self._cleaner = clean.cleaner_state(screen, options)
-        self._assembler = assemble.assembler_state(options)
+        self._assembler = assemble.assembler_state(options, self._classifier.explicit)
         self._reader, self._follower = reader, follower
         self._labels = _NO_LABELS
         self._ring = _NO_ROWS
         self._work = _NO_WORK
-        self._oldest = self._labelled = self._written = 0
+        self._oldest = self._labelled = self._settled = self._written = 0
 
     def push(self, t: ArrayLike, x: ArrayLike, y: ArrayLike) -> list[Event]:
         """Add samples, and get the events that have become final."""
@@ -76,6 +77,15 @@ class Detector:
     def flush(self) -> list[Event]:
         """End the data, and get the events that were still open. Later samples start afresh."""
         return cast(list[Event], self.close(notices=False))
+
+    def label_all(self, t: ArrayLike, x: ArrayLike, y: ArrayLike) -> Labels:
+        """One label per sample of a whole recording, from a detector that has seen no other."""
+        samples = sample_arrays(t, x, y)
+        labels = self._labels = np.zeros(len(samples[0]), np.int8)
+        self.push(*samples)
+        self.flush()
+        self._labels = _NO_LABELS
+        return np.maximum(labels, 0, out=labels)
 
     def step(self, t: Floats, x: Floats, y: Floats, notices: bool = True) -> list[Message]:
         """Like `push` for contiguous float64 arrays, with the early notices as well."""
@@ -102,9 +112,16 @@ class Detector:
             self._enlarge(1 << max(needed, 255).bit_length())
         ring = self._ring
         settled, self._written = clean.clean(t, x, y, ring, self._cleaner, close)
-        label, state = self._classifier
+        label, state, explicit = self._classifier
         labelled, oldest = label(ring, self._work, state, settled)
         messages: list[Message] = []
+        if (
+            explicit
+            and notices
+            and (count := assemble.announce(ring, self._assembler, self._settled, settled, self._out))
+        ):
+            messages = output.to_messages(self.viewer, self._out[:count])
+        self._settled = settled
         while self._labelled < labelled:
             stop, emitted, oldest_assembled, self.scanpath_open = assemble.assemble(
                 ring, self._assembler, labelled, self._out, self._labels, notices
@@ -112,14 +129,14 @@ class Detector:
             if self._reader:
                 self._reader(ring, self._labelled, stop)
             self._labelled, self._oldest = stop, min(oldest, oldest_assembled)
-            found = assemble.to_messages(self.viewer, self._out[:emitted]) if emitted else []
+            found = output.to_messages(self.viewer, self._out[:emitted]) if emitted else []
             messages += self._follower(found) if self._follower else found
         return messages
 
     def _enlarge(self, size: int) -> None:
         self._ring = enlarged(self._ring, size, self._oldest, self._written)
         self._work = enlarged(self._work, size, self._oldest, self._written)
-        self._out = np.empty((assemble.OUT_PER_ROW * size, assemble.OUT_COLUMNS))
+        self._out = np.empty((output.PER_SAMPLE * size, output.COLUMNS))
 
 
 def detector(name: str, screen: Screen, **settings: Any) -> Detector:
@@ -136,9 +153,4 @@ def label_samples(
     **settings: Any,
 ) -> Labels:
     """One label per sample: 0 other or lost, 1 fixation, 2 saccade, 3 PSO, 4 pursuit, 5 blink."""
-    samples = sample_arrays(t, x, y)
-    labelling = Detector(screen, detector_options(detector, settings))
-    labelling._labels = np.zeros(len(samples[0]), np.int8)
-    labelling.push(*samples)
-    labelling.flush()
-    return labelling._labels
+    return Detector(screen, detector_options(detector, settings)).label_all(t, x, y)

@@ -18,6 +18,10 @@ class DetectorOptions(msgspec.Struct, frozen=True, forbid_unknown_fields=True, t
     max_saccade_s: Seconds = 0.3
 
 
+class AdaptiveOptions(DetectorOptions, frozen=True, tag="adaptive"):
+    loss_padding_s: Seconds = 0.0  # it finds the lid's movement by itself
+
+
 class IvtOptions(DetectorOptions, frozen=True, tag="ivt"):
     velocity_deg_s: Annotated[float, msgspec.Meta(gt=0, le=1000)] = 30.0
     velocity_window_s: Seconds = 0.02
@@ -41,10 +45,11 @@ class ProjectionOptions(DetectorOptions, frozen=True, tag="projection"):
     min_duration_s: Seconds = 0.15
 
 
-AnyDetectorOptions = IvtOptions | IdtOptions | ProjectionOptions
+AnyDetectorOptions = AdaptiveOptions | IvtOptions | IdtOptions | ProjectionOptions
 DETECTORS: dict[str, type[AnyDetectorOptions]] = {
+    "adaptive": AdaptiveOptions,
     "ivt": IvtOptions,
     "idt": IdtOptions,
     "projection": ProjectionOptions,
 }
-DEFAULT_DETECTOR = "ivt"
+DEFAULT_DETECTOR = "adaptive"

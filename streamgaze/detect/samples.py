@@ -39,6 +39,7 @@ SAMPLE = np.dtype(
         ("kind", "i1"),
         ("label", "i1"),
         ("starts", "?"),  # begins an event, even if the row before has the same label
+        ("alarm", "i4"),  # the id under which a saccade was announced at this row, or 0
     ],
     align=True,
 )

@@ -46,7 +46,7 @@ class CurrentState:
             case m.Fixation():
                 self.fixating.pop(message.viewer, None)
                 self._events.append(message)
-            case m.MergedSaccade():
+            case m.MergedSaccade() | m.Pursuit():
                 self._events.append(message)
             case m.Frame():
                 self.latest[m.Frame] = message

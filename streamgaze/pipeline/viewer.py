@@ -7,7 +7,7 @@ from streamgaze.frames.audience import Audience
 from streamgaze.frames.points import PointGatherer
 from streamgaze.frames.timeline import NO_STIMULUS, Span
 from streamgaze.inputs import Chunk, Join
-from streamgaze.messages import Fixation, MergedSaccade, Message, Saccade, View
+from streamgaze.messages import Fixation, MergedSaccade, Message, Pursuit, Saccade, View
 from streamgaze.pipeline.quality import REPORT_EVERY_S, WAITING, QualityMeter
 from streamgaze.saccades.merger import Merger, Stop
 from streamgaze.settings import Settings
@@ -74,6 +74,8 @@ class Viewer:
             if isinstance(message, Fixation):
                 self.quality.add(message)
                 merged += self._add_stop(message)
+            elif isinstance(message, Pursuit):
+                merged += self._add_stop(message)
             elif isinstance(message, Saccade):
                 self._linked = True
         if self._chained and not self.detector.scanpath_open:
@@ -85,16 +87,20 @@ class Viewer:
             messages += merged
         return messages
 
-    def _add_stop(self, fixation: Fixation) -> list[MergedSaccade]:
+    def _add_stop(self, look: Fixation | Pursuit) -> list[MergedSaccade]:
         origin, timeline = self.points.origin, self.points.timeline
-        first, last = timeline.at(fixation.onset - origin), timeline.at(fixation.offset - origin)
+        first, last = timeline.at(look.onset - origin), timeline.at(look.offset - origin)
         if first.stimulus == NO_STIMULUS:
             first = last  # it was under way when the stimulus appeared
         merged = [] if self._linked and first.take == self._take else self._merger.cut()
         self._linked, self._chained, self._take = False, True, first.take
         if first.stimulus != NO_STIMULUS:
-            place = (fixation.x, fixation.y)
-            arrival = Stop(fixation.onset, place, first.to_stimulus(*place))
-            departure = Stop(fixation.offset, place, arrival.stimulus)
+            start, end = (
+                ((look.x0, look.y0), (look.x1, look.y1))
+                if isinstance(look, Pursuit)
+                else [(look.x, look.y)] * 2
+            )
+            arrival = Stop(look.onset, start, first.to_stimulus(*start))
+            departure = Stop(look.offset, end, first.to_stimulus(*end))
             merged += self._merger.add(arrival, departure, self._stimuli[first.stimulus].name)
         return merged

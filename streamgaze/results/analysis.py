@@ -18,6 +18,7 @@ from streamgaze.messages import (
     MergedSaccade,
     Message,
     Notice,
+    Pursuit,
     Reset,
     Saccade,
 )
@@ -44,7 +45,7 @@ class Results:
         self.counts: Counter[str] = Counter()
         self.notices: list[Notice] = []
         self._pipeline = pipeline
-        self._events = Table({"type": pl.String, **schema_of(Fixation, Saccade, Blink)})
+        self._events = Table({"type": pl.String, **schema_of(Fixation, Saccade, Pursuit, Blink)})
         self._saccades = Table(schema_of(MergedSaccade))
         self._frames = Table(schema_of(Frame))
         self._markers = Table(schema_of(Marker))

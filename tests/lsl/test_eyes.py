@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+
 from streamgaze.devices.eyes import EyeFusion
 
 SPAN = 25  # at 100 Hz

@@ -4,11 +4,11 @@ import sys
 
 import numpy as np
 import pytest
+
 from streamgaze.devices.lsl.decoding import GazeDecoder, MarkerDecoder
 from streamgaze.devices.lsl.description import from_xml
 from streamgaze.devices.lsl.layout import choose_layout, overlay
 from streamgaze.devices.lsl.profiles import PROFILES
-
 from streamgaze.errors import SourceError
 from streamgaze.settings import LslSettings
 

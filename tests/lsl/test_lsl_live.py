@@ -10,8 +10,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 from product import GEOMETRY, Running, streamgaze
-from streamgaze.devices.lsl.source import LslSource
 
+from streamgaze.devices.lsl.source import LslSource
 from streamgaze.inputs import Announce, Chunk, Mark, Note, Silence
 from streamgaze.live.intake import Intake
 from streamgaze.live.supervision import run_live

@@ -1,6 +1,6 @@
 import pytest
-from streamgaze.devices.mqtt.address import parse_address
 
+from streamgaze.devices.mqtt.address import parse_address
 from streamgaze.errors import SettingsError
 
 

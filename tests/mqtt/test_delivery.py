@@ -10,14 +10,14 @@ import numpy as np
 import pytest
 import trustme
 from broker import Broker
+
+from streamgaze.device import Device
 from streamgaze.devices.mqtt import results, wire
 from streamgaze.devices.mqtt.address import parse_address
 from streamgaze.devices.mqtt.backlog import Backlog
 from streamgaze.devices.mqtt.connection import MAX_PAYLOAD_BYTES
 from streamgaze.devices.mqtt.forwarder import Forwarder
 from streamgaze.devices.mqtt.source import open_mqtt
-
-from streamgaze.device import Device
 from streamgaze.errors import SourceError
 from streamgaze.inputs import Announce, Chunk, Health, Mark, Note
 from streamgaze.live.clock import now

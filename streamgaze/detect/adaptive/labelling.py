@@ -1,0 +1,236 @@
+"""Take rows through three steps: onto the grid, judged as slow or fast, and made final.
+
+A row is made final just before the first sample that is over HORIZON_S later is looked at. So no label can
+depend on later data, nor on how the data was chunked.
+"""
+
+import math
+
+import numpy as np
+
+from streamgaze.detect.adaptive import drift, grid, motion, network, onset
+from streamgaze.detect.adaptive.network import DRIFT, MOTION, MOTION_WEIGHTS, OUTPUTS, Singles
+from streamgaze.detect.classifier import Classifier
+from streamgaze.detect.options import AdaptiveOptions
+from streamgaze.detect.samples import END, FILLED, FIXATION, MEASURED, OTHER, PADDED, PSO, PURSUIT, SACCADE
+from streamgaze.kernels import Floats, Record, Records, inlined, layout, state, streaming_kernel
+
+HORIZON_S = 0.24
+BRIDGED_S = 0.085  # the longest step that is no loss, by default and at 30 Hz
+LONGEST_STEP_S = 0.6  # more would overrun the grid
+SHORTEST_FAST_S = 0.007
+SHORTEST_LOOK_S = 0.04
+LONGEST_SWING_S = 0.06
+LONGEST_MOVE_S = 0.25
+SWING_INTERVAL_S = 0.0105  # a slower tracker cannot show an oscillation
+DECIDE_EVERY = 10  # ticks
+HOLD_S = 0.1  # fixation and pursuit each last this long, before and after a change between them
+RESOLVE = 0.5  # how sure the network must be to make such a change, as log odds
+
+_STATE = layout(
+    floats=grid.FLOATS + drift.FLOATS + onset.FLOATS + "judged_t run_t slow_t look_t",
+    ints=grid.INTS + drift.INTS + onset.INTS + "next judged final judged_tick verdict stirred watched "
+    "run_first run_label earlier_label scanned look",
+    flags="open jumped landed",
+)
+_LABELS = np.array([FIXATION, SACCADE, PSO, OTHER])  # for the first network's classes
+NO_TRACE = np.empty((2, 0, MOTION[0]), np.float32)
+
+
+def create(options: AdaptiveOptions, weights: Singles | None = None, trace: Singles = NO_TRACE) -> Classifier:
+    """Fitting passes its own weights, and a `trace` to get each network's features by sample."""
+    ticks, scratch = np.zeros(grid.TICKS, grid.TICK), np.zeros(network.SCRATCH, np.float32)
+    chosen = network.shipped_weights() if weights is None else weights
+
+    def label(ring: Records, work: Floats, states: Records, settled: int) -> tuple[int, int]:
+        return _label(ring, states, settled, ticks, chosen, scratch, trace)
+
+    return Classifier(label, state(_STATE), explicit=True)
+
+
+@streaming_kernel
+def _label(
+    ring: Records,
+    states: Records,
+    settled: int,
+    ticks: Records,
+    weights: Singles,
+    scratch: Singles,
+    trace: Singles,
+) -> tuple[int, int]:
+    s = states[0]
+    for now in range(s.next, settled):
+        row = ring[now & (len(ring) - 1)]
+        if row.kind == FILLED:
+            continue  # it depends on a later sample, and the grid makes its own line
+        closing = s.open and (row.kind > FILLED or row.t - s.last_t > LONGEST_STEP_S)
+        if s.open:
+            until = (s.last_t + BRIDGED_S if closing else row.t) - HORIZON_S
+            _finalise(ring, s, ticks, weights, scratch, trace, until)
+        if closing:
+            grid.finish(ticks, s)
+            _judge(ring, s, ticks, weights, scratch, trace, now)
+            _close(ring, s)
+            _finalise(ring, s, ticks, weights, scratch, trace, math.inf)
+        if row.kind > FILLED:
+            s.judged = s.final = now + 1
+            if row.kind == END:
+                s.noise_ticks, s.fine_noise, s.middle_noise = 0, 0.0, 0.0
+                drift.forget(s)
+        elif s.open:
+            grid.extend(ticks, s, row.t, row.h, row.v, row.interval)
+            onset.watch(ticks, s, row)
+            _judge(ring, s, ticks, weights, scratch, trace, now + 1)
+        else:
+            _open(s, ticks, row, now)
+    s.next = settled
+    return s.final, max(s.final - 1, 0)
+
+
+@streaming_kernel
+def _open(s: Record, ticks: Records, row: Record, now: int) -> None:
+    grid.begin(ticks, s, row)
+    s.open, s.landed, s.look = True, False, OTHER
+    s.judged = s.final = s.run_first = s.scanned = now
+    s.run_label = s.earlier_label = OTHER
+    s.judged_t = s.run_t = s.slow_t = s.alarm_t = row.t
+    s.judged_tick, s.watched, s.stirred = -1, s.first_tick, s.first_tick + 30
+
+
+@inlined
+def _judge(
+    ring: Records, s: Record, ticks: Records, weights: Singles, scratch: Singles, trace: Singles, stop: int
+) -> None:
+    """Give a first label to each row that has enough data after it. FIXATION stands for all slow gaze."""
+    while s.judged < stop:
+        row = ring[s.judged & (len(ring) - 1)]
+        tick = grid.tick_of(s, row.t)
+        if tick + motion.AHEAD >= s.ticks:
+            return
+        if row.kind == MEASURED and tick != s.judged_tick:
+            s.judged_tick, s.verdict, s.jumped = tick, motion.SLOW, False
+            motion.note_stirring(ticks, s, tick)
+            if not motion.is_calm(ticks, s, tick):
+                motion.describe(ticks, s, tick, row.t - s.judged_t, row.interval, scratch)
+                for k in range(MOTION[0] if trace.shape[1] else 0):
+                    trace[0, row.index, k] = scratch[k]
+                network.run(weights, 0, MOTION, scratch)
+                s.verdict = motion.verdict(scratch)
+                s.jumped = scratch[OUTPUTS + motion.JUMP] > 0 and row.t - s.judged_t > SHORTEST_FAST_S
+            row.starts = s.jumped and s.verdict == motion.SLOW and s.run_label == FIXATION
+            _continue_run(ring, s, row, _LABELS[s.verdict])
+            s.judged_t = row.t
+        row.label = s.run_label
+        s.judged += 1
+
+
+@inlined
+def _continue_run(ring: Records, s: Record, row: Record, label: int) -> None:
+    if label == PSO:
+        follows = s.run_label == SACCADE or (s.run_label == PSO and row.t - s.run_t < LONGEST_SWING_S)
+        if not follows:  # a slow tracker may have missed all but the end of the saccade
+            label = SACCADE if row.interval > SWING_INTERVAL_S and s.run_label == FIXATION else FIXATION
+    if label != FIXATION and row.t - s.slow_t > LONGEST_MOVE_S:
+        label = OTHER
+    if label != s.run_label or row.starts:
+        _end_run(ring, s, row.t, label, row.interval)
+    if s.run_label == FIXATION:
+        s.slow_t = row.t
+
+
+@streaming_kernel
+def _end_run(ring: Records, s: Record, t: float, following: int, interval: float) -> None:
+    """A run that is too short to be an event joins a neighbour."""
+    lasted, label, earlier = t - s.run_t, s.run_label, s.earlier_label
+    if label == FIXATION and lasted < SHORTEST_LOOK_S:
+        if following == SACCADE and (earlier == SACCADE or earlier == PSO) and lasted < SHORTEST_LOOK_S / 2:
+            label = earlier
+        else:
+            label = OTHER
+    elif label == OTHER and earlier == following == FIXATION and lasted < SHORTEST_LOOK_S / 2:
+        label = FIXATION
+    elif label != FIXATION and lasted < SHORTEST_FAST_S:
+        label = following if label == PSO or earlier == OTHER else earlier
+        if label == PSO and earlier != PSO:
+            label = SACCADE
+    if label != s.run_label:
+        for member in range(max(s.run_first, s.final), s.judged):
+            row = ring[member & (len(ring) - 1)]
+            row.label, row.starts = label, False
+    if following == PSO and label != SACCADE and label != PSO:
+        following = FIXATION
+    resumes = label == following and label != s.run_label
+    s.earlier_label, s.run_label = label, following
+    s.run_first, s.run_t = s.judged, t - (SHORTEST_LOOK_S if resumes and label == earlier else 0.0)
+
+
+@streaming_kernel
+def _close(ring: Records, s: Record) -> None:
+    """Whatever leads into a loss may be the lid's work, so it becomes part of the loss."""
+    s.open = False
+    if s.run_label == FIXATION:
+        _end_run(ring, s, s.judged_t, OTHER, 0.0)
+    for member in range(s.judged - 1, s.final - 1, -1):
+        row = ring[member & (len(ring) - 1)]
+        if row.label == FIXATION:
+            break
+        row.label, row.kind = OTHER, PADDED
+    s.run_first = s.judged
+
+
+@inlined
+def _finalise(
+    ring: Records, s: Record, ticks: Records, weights: Singles, scratch: Singles, trace: Singles, until: float
+) -> None:
+    while s.final < s.judged:
+        row = ring[s.final & (len(ring) - 1)]
+        if row.t >= until:
+            return
+        if row.label != FIXATION:
+            s.look = OTHER
+            if not s.landed:  # and so may whatever leads out of a loss
+                row.label, row.kind = OTHER, PADDED
+            elif row.label == PSO and row.interval > SWING_INTERVAL_S:
+                row.label = OTHER
+        else:
+            tick = grid.tick_of(s, row.t)
+            if s.look == OTHER or row.starts:
+                s.look, s.landed, s.scanned = OTHER, True, s.final + 1
+                drift.begin_spell(ticks, s, tick)
+            if s.look == OTHER or (tick >= s.described_tick + DECIDE_EVERY and row.kind == MEASURED):
+                _decide(ring, s, ticks, weights, scratch, trace, row, tick)
+            row.label = s.look
+        s.final += 1
+
+
+@streaming_kernel
+def _decide(
+    ring: Records,
+    s: Record,
+    ticks: Records,
+    weights: Singles,
+    scratch: Singles,
+    trace: Singles,
+    row: Record,
+    tick: int,
+) -> None:
+    """Whether slow gaze is a fixation or a pursuit from this row on."""
+    mask = len(ring) - 1
+    s.scanned = max(s.scanned, s.final + 1)
+    while (
+        s.scanned < s.judged
+        and ring[s.scanned & mask].label == FIXATION
+        and not ring[s.scanned & mask].starts
+    ):
+        s.scanned += 1
+    last, ended = ring[(s.scanned - 1) & mask], s.scanned < s.judged or not s.open
+    blur = drift.blur_of(s, row.interval)
+    drift.describe(ticks, s, tick, grid.tick_of(s, last.t), ended, blur, scratch)
+    for k in range(DRIFT[0] if trace.shape[1] and row.index >= 0 else 0):
+        trace[1, row.index, k] = scratch[k]
+    network.run(weights, MOTION_WEIGHTS, DRIFT, scratch)
+    odds = scratch[OUTPUTS] + drift.leaning(blur)
+    look = PURSUIT if odds > 0 else FIXATION
+    may_change = abs(odds) > RESOLVE and row.t - s.look_t >= HOLD_S and last.t - row.t >= HOLD_S
+    if look != s.look and (s.look == OTHER or may_change):
+        s.look, s.look_t = look, row.t

@@ -1,0 +1,97 @@
+"""What the first network sees, to tell slow gaze from a saccade, an oscillation or noise. Offsets are ticks."""
+
+import math
+
+import numpy as np
+
+from streamgaze.detect.adaptive.grid import TICK_S, at, dot, level, mean, scaled
+from streamgaze.detect.adaptive.network import OUTPUTS, Singles, rough_log
+from streamgaze.kernels import Record, Records, inlined
+
+AHEAD = 26
+# Its outputs: four classes, and whether a whole saccade has passed since the sample before.
+SLOW, FAST, SWING, NOISE, JUMP = range(5)
+
+_FINE_SPEEDS = np.array([-9, -6, -4, -2, -1, 0, 1, 2, 4, 6])
+_FINE_ALONG = np.array([-10, -7, -5, -3, -1, 1, 3, 6])
+_MIDDLE_SPEEDS = np.array([-24, -18, -13, -8, -4, 0, 4, 8, 13, 20])
+_MIDDLE_ALONG = np.array([-16, -10, -5, 0, 5, 10])
+_COARSE_SPEEDS = np.array([-32, -20, -10, 0, 8, 16])
+_SLOW_ODDS = 0.85
+_CALM_LEVEL = math.log2(9.0**2)
+
+
+@inlined
+def is_calm(grid: Records, s: Record, tick: int) -> bool:
+    """Whether gaze is so plainly slow that the network need not be asked."""
+    return bool(s.stirred + 10 < tick < s.last_tick - AHEAD)
+
+
+@inlined
+def note_stirring(grid: Records, s: Record, tick: int) -> None:
+    """Keep `stirred` at the newest tick, up to a little after this one, with more than noise in it."""
+    while s.watched < tick + 8:
+        s.watched += 1
+        watched = at(grid, s.watched)
+        if watched.middle_level > _CALM_LEVEL:
+            s.stirred = s.watched
+
+
+@inlined
+def describe(grid: Records, s: Record, tick: int, step_s: float, interval_s: float, out: Singles) -> None:
+    later, earlier, here = (
+        mean(grid, tick + 8, tick + AHEAD),
+        mean(grid, tick - 36, tick - 16),
+        mean(grid, tick - 1, tick + 1),
+    )
+    shift = later - earlier
+    direction = scaled(shift, 1 / math.sqrt(dot(shift, shift) + 0.01))
+    newest = at(grid, tick + AHEAD)
+    # Signed speeds are squashed on a scale that grows with the noise.
+    scale = 15 + 0.25 * newest.fine_noise**2
+    for k in range(10):
+        out[k] = at(grid, tick + _FINE_SPEEDS[k]).fine_level
+        out[10 + k] = at(grid, tick + _MIDDLE_SPEEDS[k]).middle_level
+    for k in range(8):
+        out[20 + k] = squashed(dot(at(grid, tick + _FINE_ALONG[k]).fine, direction), scale)
+    for k in range(6):
+        out[28 + k] = squashed(dot(at(grid, tick + _MIDDLE_ALONG[k]).middle, direction), scale)
+        out[34 + k] = at(grid, tick + _COARSE_SPEEDS[k]).coarse_level
+    before = mean(grid, tick - 14, tick - 4)
+    out[40], out[41], out[42] = level(later - here, 0.003), level(here - earlier, 0.003), level(shift, 0.003)
+    out[43], out[44] = (
+        squashed(dot(later - here, direction), 0.5),
+        squashed(dot(here - before, direction), 0.5),
+    )
+    out[45] = level(here - before, 0.003)
+    last = tick - min(int(step_s * (1 / TICK_S) + 0.5), 40)
+    out[46] = level(here - mean(grid, last - 1, last + 1), 0.003)
+    out[47], out[48] = newest.fine_noise, newest.middle_noise
+    out[49], out[50] = rough_log(max(interval_s, 0.004)), rough_log(max(step_s, 0.004))
+    out[51], out[52] = min(tick - s.first_tick, 80), min(s.last_tick - tick, AHEAD)
+    out[53] = at(grid, tick + 6).filled_s - at(grid, tick - 6).filled_s
+    out[54] = newest.filled_s - at(grid, tick - AHEAD).filled_s
+    out[55] = squashed(dot(at(grid, tick + 2).fine, at(grid, tick - 2).fine), scale * scale)
+
+
+@inlined
+def verdict(scratch: Singles) -> int:
+    """Slow, if that is clearly likelier than all else together. Otherwise the likeliest of the rest."""
+    slow, fast, swing, noise = (
+        scratch[OUTPUTS],
+        scratch[OUTPUTS + 1],
+        scratch[OUTPUTS + 2],
+        scratch[OUTPUTS + 3],
+    )
+    best = max(fast, swing, noise)
+    if (
+        slow > best + 2
+        or math.exp(fast - slow) + math.exp(swing - slow) + math.exp(noise - slow) < _SLOW_ODDS
+    ):
+        return SLOW
+    return FAST if fast == best else SWING if swing == best else NOISE
+
+
+@inlined
+def squashed(value: float, scale: float) -> float:
+    return value / (abs(value) + scale)

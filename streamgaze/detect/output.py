@@ -1,0 +1,53 @@
+"""Messages as rows of numbers, which is how kernels hand them to Python."""
+
+from math import trunc
+
+from streamgaze.kernels import Floats, Record, inlined
+from streamgaze.messages import (
+    Blink,
+    Fixation,
+    FixationStart,
+    Message,
+    Pursuit,
+    Saccade,
+    SaccadeStart,
+    Withdrawn,
+)
+
+# A row is the message's place in this table, and then its fields after `viewer`.
+_MESSAGES: tuple[type[Message], ...] = (
+    Fixation,
+    Saccade,
+    Pursuit,
+    Blink,
+    FixationStart,
+    SaccadeStart,
+    Withdrawn,
+)
+A_FIXATION, A_SACCADE, A_PURSUIT, A_BLINK, A_FIXATION_START, A_SACCADE_START, A_WITHDRAWAL = map(
+    float, range(7)
+)
+COLUMNS = max(len(message.__struct_fields__) for message in _MESSAGES)
+PER_SAMPLE = 4
+
+
+@inlined
+def emit(s: Record, out: Floats, fields: tuple[float, ...]) -> None:
+    for column, value in enumerate(fields):
+        out[s.emitted, column] = value
+    s.emitted += 1
+
+
+def to_messages(viewer: str, rows: Floats) -> list[Message]:
+    messages: list[Message] = []
+    # Plain calls on named numbers take half the time of slicing and unpacking each row.
+    for row in rows.tolist():
+        kind, number, a, b, c, d, e, f, g, h, i, j, k, m, n = row
+        if kind == A_FIXATION:
+            messages.append(Fixation(viewer, trunc(number), a, b, c, d, e, f, g))
+        elif kind == A_SACCADE:
+            messages.append(Saccade(viewer, trunc(number), a, b, c, d, e, f, g, h, i, j, k, m, n))
+        else:
+            build = _MESSAGES[trunc(kind)]
+            messages.append(build(viewer, trunc(number), *row[2 : len(build.__struct_fields__)]))
+    return messages

@@ -1,0 +1,165 @@
+"""Fit the adaptive detector's weights: python training/fit.py --data FOLDER
+
+It uses Lund 2013, GazeCom and simulated gaze, never Hooge 2018. It is seeded, and takes about a minute.
+"""
+
+import argparse
+import sys
+from pathlib import Path
+
+import numpy as np
+import perceptron
+from augment import Example, degraded
+
+sys.path.append(str(Path(__file__).parent.parent / "benchmarks"))
+from common import Labelled, load
+
+from streamgaze import Detector, Screen
+from streamgaze.detect import adaptive
+from streamgaze.detect.adaptive import motion
+from streamgaze.detect.adaptive.network import DRIFT, MOTION
+from streamgaze.detect.options import AdaptiveOptions
+from streamgaze.detect.samples import FIXATION, PSO, PURSUIT, SACCADE
+from streamgaze.simulation import random_scene, simulate_viewer
+
+WEIGHTS = Path(adaptive.__file__).with_name("weights.txt")
+SCREEN = Screen(2000, 2000, 200, 200, 60)
+# For each set: degraded copies of each recording, and its share in fitting each of the two networks.
+SETS = {
+    "lund2013/images": (24, 0.36, 0.26),
+    "lund2013/videos": (24, 0.18, 0.17),
+    "lund2013/dots": (24, 0.05, 0.04),
+    "gazecom/*": (3, 0.36, 0.45),
+    "simulated": (3, 0.05, 0.08),
+}
+AS_RECORDED = 0.3  # the share of the recordings as they are
+MOTION_STEPS, DRIFT_STEPS = 30_000, 10_000
+
+
+def example_of(recording: Labelled) -> Example:
+    screen = recording.screen
+    across, down = screen.distance_px
+    h, v = (
+        np.arctan((recording.x - screen.width_px / 2) / across),
+        np.arctan((recording.y - screen.height_px / 2) / down),
+    )
+    labels = recording.coders.astype(np.int8)
+    saccades = np.cumsum(np.diff((labels == SACCADE).astype(int), prepend=0) > 0, axis=1)
+    return Example(recording.t, np.degrees(h) + 1j * np.degrees(v), labels, saccades)
+
+
+def simulated() -> list[Labelled]:
+    """Free viewing, and long stares that drift slowly, which no real set has."""
+    recordings = []
+    for seed in range(12):
+        scene = random_scene(seed=seed, duration_s=12, moving=seed % 2 == 0)
+        gaze = simulate_viewer(scene, seed=1000 + seed, rate_hz=1000, noise_deg=0.01 * (seed % 3))
+        recordings.append(Labelled(f"sim{seed}", gaze.t, gaze.x, gaze.y, gaze.labels[None], scene.screen))
+        rng, t = np.random.RandomState(seed), np.arange(6000) / 500
+        knots = np.arange(0, 14, rng.uniform(0.4, 2))
+        speed = np.interp(t, knots, rng.uniform(0.1, 0.6) * rng.standard_normal(2 * len(knots)).view(complex))
+        path = 1000 + 1000j + np.cumsum(speed) / 500 * np.radians(SCREEN.distance_px[0])
+        recordings.append(Labelled(f"stare{seed}", t, path.real, path.imag, np.ones((1, len(t))), SCREEN))
+    return recordings
+
+
+def traced(example: Example, weights: np.ndarray, network: int) -> tuple[np.ndarray, np.ndarray]:
+    """The samples at which the detector asked that network, and the features that it gave it."""
+    trace = np.full((2, len(example.t), MOTION[0]), np.nan, np.float32)
+    options, angles = AdaptiveOptions(), np.radians(example.gaze.real) + 1j * np.radians(example.gaze.imag)
+    x, y = (1000 + SCREEN.distance_px[0] * np.tan(axis) for axis in (angles.real, angles.imag))
+    Detector(SCREEN, options, classifier=adaptive.create(options, weights, trace)).label_all(example.t, x, y)
+    rows = np.flatnonzero(np.isfinite(trace[network, :, 0]))
+    return rows, trace[network, rows, : (MOTION, DRIFT)[network][0]]
+
+
+def motion_targets(example: Example, rows: np.ndarray, has_pso: bool) -> np.ndarray:
+    labels = example.labels
+    slow, passed = np.isin(labels, (FIXATION, PURSUIT)), np.diff(example.saccades, prepend=0) > 0
+    jump = passed & slow & np.roll(slow, 1, axis=1)
+    fast, swing = labels == SACCADE, labels == PSO
+    classes = [slow, fast, swing, ~(slow | fast | swing), jump, np.full(labels.shape, not has_pso)]
+    return np.stack([members[:, rows].mean(0) for members in classes], axis=1)
+
+
+def motion_gradient(outputs: np.ndarray, targets: np.ndarray) -> np.ndarray:
+    """GazeCom's coders did not mark oscillations, so there one costs less when called a saccade or slow gaze."""
+    chances, wanted = perceptron.softmax(outputs[:, :4]), targets[:, :4].copy()
+    leeway = PSO_LEEWAY * targets[:, 5] * chances[:, motion.SWING]
+    for named in (motion.SLOW, motion.FAST):
+        moved = wanted[:, named] * leeway / (leeway + chances[:, named] + 1e-9)
+        wanted[:, named] -= moved
+        wanted[:, motion.SWING] += moved
+    return np.column_stack([chances - wanted, perceptron.sigmoid(outputs[:, 4]) - targets[:, 4]])
+
+
+PSO_LEEWAY = 0.5
+
+
+def gathered(sets: dict[str, list[Labelled]], weights: np.ndarray, network: int, rng: np.random.RandomState):
+    features, targets, importance = [], [], []
+    for name, recordings in sets.items():
+        copies, *shares = SETS[name]
+        originals = [example_of(recording) for recording in recordings]
+        variants = (degraded(example, rng) for example in originals for _ in range(copies))
+        for examples, share in ((originals, AS_RECORDED), (variants, 1 - AS_RECORDED)):
+            worth, seconds = [], 0.0
+            for example in examples:
+                rows, found = traced(example, weights, network)
+                step, seconds = np.median(np.diff(example.t)), seconds + np.ptp(example.t)
+                if network == 0:
+                    target = motion_targets(example, rows, not name.startswith("gazecom"))
+                    # Most samples are plainly slow. Fewer of them, counted for more, fit as well.
+                    chance = np.where(target[:, motion.SLOW] - target[:, motion.JUMP] == 1, 0.3, 1.0)
+                    chance *= min(max(step, 0.002) / 0.008, 1) if examples is variants else 1
+                    kept, stands_for = rng.rand(len(rows)) < chance, max(step, 0.002) / chance
+                else:
+                    pursuit, fixation = (
+                        (example.labels[:, rows] == label).mean(0) for label in (PURSUIT, FIXATION)
+                    )
+                    kept, target = (
+                        pursuit + fixation > 0,
+                        (pursuit / np.maximum(pursuit + fixation, 0.1))[:, None],
+                    )
+                    stands_for = (pursuit + fixation) * max(step, 0.02)
+                features.append(found[kept])
+                targets.append(target[kept].astype(np.float32))
+                worth.append(stands_for[kept])
+            importance.append(np.concatenate(worth) * share * shares[network] / seconds)
+    return np.concatenate(features), np.concatenate(targets), np.concatenate(importance)
+
+
+def fit(data: Path, held_out=lambda recording: False) -> np.ndarray:
+    rng = np.random.RandomState(0)
+    sets = {name: [r for r in load(data, name) if not held_out(r)] for name in SETS if name != "simulated"}
+    sets["simulated"] = simulated()
+    counts = [sum((shape[k] + 1) * shape[k + 1] for k in range(3)) for shape in (MOTION, DRIFT)]
+    weights = np.zeros(sum(counts), np.float32)
+
+    features, targets, importance = gathered(sets, weights, 0, rng)
+    weights[: counts[0]] = perceptron.fit(
+        features,
+        importance,
+        lambda out, rows: motion_gradient(out, targets[rows]),
+        MOTION,
+        MOTION_STEPS,
+        0.02,
+        rng,
+    )
+    features, targets, importance = gathered(sets, weights, 1, rng)
+    weights[counts[0] :] = perceptron.fit(
+        features,
+        importance,
+        lambda out, rows: perceptron.sigmoid(out) - targets[rows],
+        DRIFT,
+        DRIFT_STEPS,
+        0.3,
+        rng,
+    )
+    return weights
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", type=Path, required=True)
+    np.savetxt(WEIGHTS, fit(parser.parse_args().data), "%.7g")
