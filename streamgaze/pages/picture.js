@@ -9,7 +9,6 @@ export class Picture {
   #video = byId("video");
   #image = byId("image");
   #presented = null;
-  #loads = 0;
   failed = false;
 
   constructor(onFrame) {
@@ -24,7 +23,7 @@ export class Picture {
 
   load({ kind }) {
     const query = new URLSearchParams(location.search);
-    query.set("load", ++this.#loads); // a new session may have another stimulus at the same address
+    query.set("load", Date.now()); // a new session may have another stimulus at the same address
     this.#presented = null;
     this.failed = false;
     if (kind) (kind === "video" ? this.#video : this.#image).src = `/stimulus?${query}`;
