@@ -27,13 +27,15 @@ SCREEN = Screen(2000, 2000, 200, 200, 60)
 # For each set: degraded copies of each recording, and its share in fitting each of the two networks.
 SETS = {
     "lund2013/images": (24, 0.36, 0.26),
-    "lund2013/videos": (24, 0.18, 0.17),
+    "lund2013/videos": (24, 0.18, 0.23),
     "lund2013/dots": (24, 0.05, 0.04),
-    "gazecom/*": (3, 0.36, 0.45),
+    "gazecom/*": (3, 0.36, 0.39),
     "simulated": (3, 0.05, 0.08),
 }
 AS_RECORDED = 0.3  # the share of the recordings as they are
-MOTION_STEPS, DRIFT_STEPS = 30_000, 10_000
+MOTION_STEPS, DRIFT_STEPS = 30_000, 4_000
+PSO_LEEWAY = 0.2
+DRIFT_JITTER = 0.25  # noise on its features, in standard deviations: few people's pursuits are soon learnt by heart
 
 
 def example_of(recording: Labelled) -> Example:
@@ -93,9 +95,6 @@ def motion_gradient(outputs: np.ndarray, targets: np.ndarray) -> np.ndarray:
     return np.column_stack([chances - wanted, perceptron.sigmoid(outputs[:, 4]) - targets[:, 4]])
 
 
-PSO_LEEWAY = 0.5
-
-
 def gathered(sets: dict[str, list[Labelled]], weights: np.ndarray, network: int, rng: np.random.RandomState):
     features, targets, importance = [], [], []
     for name, recordings in sets.items():
@@ -147,13 +146,14 @@ def fit(data: Path, held_out=lambda recording: False) -> np.ndarray:
         rng,
     )
     features, targets, importance = gathered(sets, weights, 1, rng)
+    features += DRIFT_JITTER * features.std(0) * rng.standard_normal(features.shape).astype(np.float32)
     weights[counts[0] :] = perceptron.fit(
         features,
         importance,
         lambda out, rows: perceptron.sigmoid(out) - targets[rows],
         DRIFT,
         DRIFT_STEPS,
-        0.3,
+        0.7,
         rng,
     )
     return weights

@@ -53,7 +53,8 @@ def announce(ring: Records, states: Records, first: int, stop: int, out: Floats)
     s = states[0]
     s.emitted = 0
     for now in range(first, stop):
-        if (row := ring[now & (len(ring) - 1)]).alarm:
+        row = ring[now & (len(ring) - 1)]
+        if row.alarm:
             emit(s, out, (A_SACCADE_START, float(row.alarm), row.t, row.x, row.y))
     return int(s.emitted)
 

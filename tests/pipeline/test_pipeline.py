@@ -15,7 +15,7 @@ from streamgaze.settings import FrameSettings, Settings
 def finals(messages):
     streams = defaultdict(list)
     for message in messages:
-        if message.type not in ("quality", "notice", "view"):
+        if message.type not in ("quality", "notice", "view", "saccade_start"):
             streams[message.type, getattr(message, "viewer", None)].append(message)
     return streams
 
