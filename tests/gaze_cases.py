@@ -4,6 +4,7 @@ from functools import cache
 
 import numpy as np
 
+from streamgaze.detect.options import IvtOptions
 from streamgaze.inputs import Chunk, Join
 from streamgaze.pipeline.core import Pipeline
 from streamgaze.settings import Settings
@@ -11,6 +12,7 @@ from streamgaze.simulation import DEMO_SCREEN as SCREEN
 from streamgaze.simulation import simulate_viewer
 from streamgaze.stimulus import Stimulus
 
+IVT = IvtOptions()
 FAULTS = "none loss absent repeated backward stray nan_stamps jumps bursts codes everything".split()  # noqa: SIM905
 
 

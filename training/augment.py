@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.signal import lfilter
 
-RATES = (30, 30, 50, 60, 60, 90, 120, 150, 200, 250, 300, 300, 500, 600, 1000, 2000)
+RATES = (30, 30, 30, 50, 60, 60, 90, 120, 150, 200, 250, 300, 300, 500, 600, 1000, 2000)
 
 
 class Example(NamedTuple):

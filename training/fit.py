@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 import perceptron
 from augment import Example, degraded
+from scipy.signal import lfilter
 
 sys.path.append(str(Path(__file__).parent.parent / "benchmarks"))
 from common import Labelled, load
@@ -26,16 +27,19 @@ WEIGHTS = Path(adaptive.__file__).with_name("weights.txt")
 SCREEN = Screen(2000, 2000, 200, 200, 60)
 # For each set: degraded copies of each recording, and its share in fitting each of the two networks.
 SETS = {
-    "lund2013/images": (24, 0.36, 0.26),
-    "lund2013/videos": (24, 0.18, 0.23),
-    "lund2013/dots": (24, 0.05, 0.04),
-    "gazecom/*": (3, 0.36, 0.39),
-    "simulated": (3, 0.05, 0.08),
+    "lund2013/images": (24, 0.36, 0.3),
+    "lund2013/videos": (24, 0.18, 0.26),
+    "lund2013/dots": (24, 0.05, 0.02),
+    "gazecom/*": (3, 0.36, 0.3),
+    "simulated": (3, 0.06, 0.05),
+    "stares": (4, 0.01, 0.08),
 }
 AS_RECORDED = 0.3  # the share of the recordings as they are
 MOTION_STEPS, DRIFT_STEPS = 30_000, 4_000
 PSO_LEEWAY = 0.2
-DRIFT_JITTER = 0.25  # noise on its features, in standard deviations: few people's pursuits are soon learnt by heart
+DRIFT_JITTER = (
+    0.25  # noise on its features, in standard deviations: few people's pursuits are soon learnt by heart
+)
 
 
 def example_of(recording: Labelled) -> Example:
@@ -62,7 +66,32 @@ def simulated() -> list[Labelled]:
         speed = np.interp(t, knots, rng.uniform(0.1, 0.6) * rng.standard_normal(2 * len(knots)).view(complex))
         path = 1000 + 1000j + np.cumsum(speed) / 500 * np.radians(SCREEN.distance_px[0])
         recordings.append(Labelled(f"stare{seed}", t, path.real, path.imag, np.ones((1, len(t))), SCREEN))
+        recordings.append(_staircase(rng, f"steps{seed}"))
     return recordings
+
+
+def _staircase(rng: np.random.RandomState, name: str) -> Labelled:
+    """Still gaze joined by straight ramps, as test scripts, pointers and heavily filtered trackers give."""
+    t, ramps = np.arange(6000) / 1000, rng.uniform(0.004, 0.06, 20)
+    times = np.cumsum(np.column_stack([rng.uniform(0.15, 0.6, 20), ramps]))
+    stops = 1000 + 1000j + 80 * rng.standard_normal(42).view(complex)
+    path = np.interp(t, times, np.repeat(stops, 2)[1:-1])
+    return Labelled(name, t, path.real, path.imag, 1 + np.searchsorted(times, t)[None] % 2, SCREEN)
+
+
+def stare(recording: Labelled, rng: np.random.RandomState) -> Labelled:
+    """A recording with most of its saccades cut out. In the real sets a long spell is nearly always a pursuit."""
+    steps = np.diff(recording.x + 1j * recording.y)
+    still = (recording.coders == FIXATION).all(0)[1:] & np.isfinite(steps)
+    spell = np.cumsum(np.diff(still, prepend=False) & still)
+    still &= np.convolve(still, np.ones(5), "same") == 5
+    turns = np.exp(2j * np.pi * rng.rand(spell.max() + 1))
+    steps = (steps * turns[spell] * rng.uniform(0.8, 1.5))[still]
+    path = complex(recording.screen.width_px, recording.screen.height_px) / 2 + np.cumsum(steps)
+    # A held gaze stays on its target: take away the wandering that the joins add up to.
+    path -= lfilter([pull := 3 / recording.rate_hz], [1, pull - 1], path - path[0])
+    t = np.arange(len(path)) / recording.rate_hz
+    return Labelled(recording.name, t, path.real, path.imag, np.ones((1, len(t))), recording.screen)
 
 
 def traced(example: Example, weights: np.ndarray, network: int) -> tuple[np.ndarray, np.ndarray]:
@@ -130,8 +159,9 @@ def gathered(sets: dict[str, list[Labelled]], weights: np.ndarray, network: int,
 
 def fit(data: Path, held_out=lambda recording: False) -> np.ndarray:
     rng = np.random.RandomState(0)
-    sets = {name: [r for r in load(data, name) if not held_out(r)] for name in SETS if name != "simulated"}
+    sets = {name: [r for r in load(data, name) if not held_out(r)] for name in SETS if "/" in name}
     sets["simulated"] = simulated()
+    sets["stares"] = [stare(r, rng) for r in (*sets["lund2013/images"] * 2, *sets["gazecom/*"][::8])]
     counts = [sum((shape[k] + 1) * shape[k + 1] for k in range(3)) for shape in (MOTION, DRIFT)]
     weights = np.zeros(sum(counts), np.float32)
 

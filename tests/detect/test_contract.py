@@ -75,7 +75,11 @@ def test_sample_labels_agree_with_events(name, rate):
             expected[swing & np.isfinite(x)] = LABELS["pso"]
     found = sg.label_samples(t, x, y, SCREEN, name)
     # Around a loss, `adaptive` settles the measured samples before it can know whether there will be an event.
-    unsure = (name == "adaptive") & np.isfinite(x) & ((expected == LABELS["blink"]) | ((expected == 0) & (found == 2)))
+    unsure = (
+        (name == "adaptive")
+        & np.isfinite(x)
+        & ((expected == LABELS["blink"]) | ((expected == 0) & (found == 2)))
+    )
     assert expected.any() and unsure.mean() < 0.06
     np.testing.assert_array_equal(found[~unsure], expected[~unsure])
 

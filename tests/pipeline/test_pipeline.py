@@ -2,7 +2,7 @@ from collections import defaultdict
 
 import numpy as np
 import pytest
-from gaze_cases import FAULTS, SCREEN, analyse, gaze, joined, of_type, pieces, stares
+from gaze_cases import FAULTS, IVT, SCREEN, analyse, gaze, joined, of_type, pieces, stares
 
 from streamgaze.detect.options import DETECTORS
 from streamgaze.errors import SourceError
@@ -55,7 +55,7 @@ def test_chunking_interleaving_and_batching_change_no_final_result(name, seed):
 
 @pytest.mark.parametrize("stop", [Silence("b"), Silence("b", 30.0), Leave("b")])
 def test_a_silent_or_finished_viewer_holds_up_nobody(stop):
-    pipeline = joined("ab", fps=10)
+    pipeline = joined("ab", Settings(detector=IVT), fps=10)
     waiting = pipeline.process([Chunk("a", *stares((5, 100, 100))), Chunk("b", *stares((0.95, 900, 500)))])
     assert len(of_type(waiting, "frame")) == 9
     frames = of_type(pipeline.process([stop]), "frame")
@@ -63,7 +63,7 @@ def test_a_silent_or_finished_viewer_holds_up_nobody(stop):
 
 
 def test_a_viewer_who_has_left_is_not_waited_for_again():
-    pipeline = joined("ab", fps=10)
+    pipeline = joined("ab", Settings(detector=IVT), fps=10)
     pipeline.process([Chunk("b", *stares((1, 900, 500))), Leave("b"), Silence("b", 1.0)])
     assert of_type(pipeline.process([Chunk("a", *stares((5, 100, 100)))]), "frame")[-1].frame == 48
 

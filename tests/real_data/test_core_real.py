@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from gaze_cases import IVT
 from references import VARIANTS, check_fixations, check_frames, check_merger
 
 import streamgaze as sg
@@ -30,5 +31,5 @@ def test_fixations_match_the_plain_reference(data, folder, name, settings):
 
 def test_merger_and_frames_match_the_plain_references(data):
     viewers, screen = audience(data / "gazecom/street", 15, 5000), SCREENS["gazecom/street"]
-    assert max(check_merger(viewers, screen, Settings())) > 1
+    assert max(check_merger(viewers, screen, Settings(detector=IVT))) > 1
     assert sum(frame.accepted for frame in check_frames(viewers, screen, Settings(), 29.97)) > 100

@@ -7,13 +7,14 @@ from streamgaze.detect.adaptive.motion import squashed
 from streamgaze.detect.adaptive.network import Singles, rough_log
 from streamgaze.kernels import Record, Records, inlined, streaming_kernel
 
-FLOATS = "drift_h drift_v prior_h prior_v prior_s spell_s left_h left_v leap_h leap_v trend_h trend_v course_h course_v lately "
+FLOATS = "drift_h drift_v prior_h prior_v prior_s spell_s left_h left_v leap_h leap_v trend_h trend_v course_h course_v lately habit "
 INTS = "spell_tick described_tick "
 _FLOOR = 0.1  # (deg/s)^2
 _LANDING = 10  # ticks after a saccade, which are left out as the eye is still settling
-_MOST_BACK = 400
+_MOST_BACK = 750
 _TREND_S, _LATELY_S = 0.6, 2.0
-_CLEAN, _LEANING, _DOUBT = 6.0, 0.6, 0.3
+_HABIT, _HABIT_S = 2.5, 5.0
+_CLEAN, _LEANING, _DOUBT = 6.0, 0.85, 0.3
 
 
 @inlined
@@ -23,14 +24,20 @@ def blur_of(s: Record, interval_s: float) -> float:
 
 
 @inlined
-def leaning(blur: float) -> float:
-    """Added to the log odds of pursuit. Where noise hides the evidence, slow gaze is taken for a fixation."""
-    return _LEANING - _DOUBT * min(max(blur - _CLEAN, 0.0), 8.0)
+def odds(s: Record, said: float, blur: float, interval_s: float) -> float:
+    """The log odds of pursuit, from what the network said.
+
+    Pursuit is likelier while the viewer has been pursuing, and less so where noise hides the evidence.
+    """
+    s.habit += (squashed(said + 1, 1.5) - s.habit) * max(interval_s, 0.02) / _HABIT_S
+    return float(said + _LEANING + _HABIT * s.habit - _DOUBT * min(max(blur - _CLEAN, 0.0), 8.0))
 
 
 @inlined
 def forget(s: Record) -> None:
-    s.drift_h = s.drift_v = s.trend_h = s.trend_v = s.course_h = s.course_v = s.spell_s = s.lately = 0.0
+    s.drift_h = s.drift_v = s.trend_h = s.trend_v = s.course_h = s.course_v = s.spell_s = s.lately = (
+        s.habit
+    ) = 0.0
 
 
 @inlined
@@ -59,7 +66,11 @@ def describe(grid: Records, s: Record, tick: int, end: int, ended: bool, blur: f
     out[18] = level(_drift(grid, near, max(min(tick + 50, stop), near + 4)), _FLOOR)
     out[19] = level(_drift(grid, max(start, min(tick, stop - 30)), stop), _FLOOR)
     out[20] = level(_drift(grid, near, min(max(tick, near + 30), stop)), _FLOOR)
-    out[21], out[22], out[23] = rough_log(tick - s.spell_tick + 10), rough_log(end - tick + 10), ended
+    out[21], out[22], out[23] = (
+        rough_log(min(tick - s.spell_tick, 200) + 10),
+        rough_log(end - tick + 10),
+        ended,
+    )
 
     prior, leap, trend = (
         complex(s.prior_h, s.prior_v),

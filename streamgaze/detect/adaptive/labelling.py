@@ -22,6 +22,7 @@ SHORTEST_FAST_S = 0.007
 SHORTEST_LOOK_S = 0.04
 LONGEST_SWING_S = 0.06
 LONGEST_MOVE_S = 0.25
+LEAP_DEG, LONGEST_LEAP_S = 1.5, 0.1
 SWING_INTERVAL_S = 0.0105  # a slower tracker cannot show an oscillation
 DECIDE_EVERY = 10  # ticks
 HOLD_S = 0.1  # fixation and pursuit each last this long, before and after a change between them
@@ -115,17 +116,17 @@ def _judge(
                 for k in range(MOTION[0] if trace.shape[1] else 0):
                     trace[0, row.index, k] = scratch[k]
                 network.run(weights, 0, MOTION, scratch)
-                s.verdict = motion.verdict(scratch)
+                s.verdict = motion.verdict(scratch, row.interval > SWING_INTERVAL_S)
                 s.jumped = scratch[OUTPUTS + motion.JUMP] > 0 and row.t - s.judged_t > SHORTEST_FAST_S
             row.starts = s.jumped and s.verdict == motion.SLOW and s.run_label == FIXATION
-            _continue_run(ring, s, row, _LABELS[s.verdict])
+            _continue_run(ring, s, ticks, row, _LABELS[s.verdict])
             s.judged_t = row.t
         row.label = s.run_label
         s.judged += 1
 
 
 @inlined
-def _continue_run(ring: Records, s: Record, row: Record, label: int) -> None:
+def _continue_run(ring: Records, s: Record, ticks: Records, row: Record, label: int) -> None:
     if label == PSO:
         follows = s.run_label == SACCADE or (s.run_label == PSO and row.t - s.run_t < LONGEST_SWING_S)
         if not follows:  # a slow tracker may have missed all but the end of the saccade
@@ -133,13 +134,16 @@ def _continue_run(ring: Records, s: Record, row: Record, label: int) -> None:
     if label != FIXATION and row.t - s.slow_t > LONGEST_MOVE_S:
         label = OTHER
     if label != s.run_label or row.starts:
-        _end_run(ring, s, row.t, label, row.interval)
+        if s.run_label != FIXATION and s.earlier_label == label == FIXATION and _has_leapt(ticks, s, row):
+            _relabel_run(ring, s, SACCADE)
+            s.run_label, s.run_t = SACCADE, row.t - SHORTEST_LOOK_S
+        _end_run(ring, s, row.t, label)
     if s.run_label == FIXATION:
         s.slow_t = row.t
 
 
 @streaming_kernel
-def _end_run(ring: Records, s: Record, t: float, following: int, interval: float) -> None:
+def _end_run(ring: Records, s: Record, t: float, following: int) -> None:
     """A run that is too short to be an event joins a neighbour."""
     lasted, label, earlier = t - s.run_t, s.run_label, s.earlier_label
     if label == FIXATION and lasted < SHORTEST_LOOK_S:
@@ -154,9 +158,7 @@ def _end_run(ring: Records, s: Record, t: float, following: int, interval: float
         if label == PSO and earlier != PSO:
             label = SACCADE
     if label != s.run_label:
-        for member in range(max(s.run_first, s.final), s.judged):
-            row = ring[member & (len(ring) - 1)]
-            row.label, row.starts = label, False
+        _relabel_run(ring, s, label)
     if following == PSO and label != SACCADE and label != PSO:
         following = FIXATION
     resumes = label == following and label != s.run_label
@@ -164,12 +166,29 @@ def _end_run(ring: Records, s: Record, t: float, following: int, interval: float
     s.run_first, s.run_t = s.judged, t - (SHORTEST_LOOK_S if resumes and label == earlier else 0.0)
 
 
+@inlined
+def _has_leapt(ticks: Records, s: Record, row: Record) -> bool:
+    """Whether gaze is clearly elsewhere after a brief run. That is a saccade, however unlike one it looked."""
+    if row.t - s.run_t > LONGEST_LEAP_S:
+        return False
+    before, after = grid.tick_of(s, s.slow_t), grid.tick_of(s, row.t)
+    leap = grid.mean(ticks, after, after + 12) - grid.mean(ticks, before - 12, before)
+    return bool(grid.dot(leap, leap) > LEAP_DEG**2)
+
+
+@streaming_kernel
+def _relabel_run(ring: Records, s: Record, label: int) -> None:
+    for member in range(max(s.run_first, s.final), s.judged):
+        row = ring[member & (len(ring) - 1)]
+        row.label, row.starts = label, False
+
+
 @streaming_kernel
 def _close(ring: Records, s: Record) -> None:
     """Whatever leads into a loss may be the lid's work, so it becomes part of the loss."""
     s.open = False
     if s.run_label == FIXATION:
-        _end_run(ring, s, s.judged_t, OTHER, 0.0)
+        _end_run(ring, s, s.judged_t, OTHER)
     for member in range(s.judged - 1, s.final - 1, -1):
         row = ring[member & (len(ring) - 1)]
         if row.label == FIXATION:
@@ -229,7 +248,7 @@ def _decide(
     for k in range(DRIFT[0] if trace.shape[1] and row.index >= 0 else 0):
         trace[1, row.index, k] = scratch[k]
     network.run(weights, MOTION_WEIGHTS, DRIFT, scratch)
-    odds = scratch[OUTPUTS] + drift.leaning(blur)
+    odds = drift.odds(s, scratch[OUTPUTS], blur, row.interval)
     look = PURSUIT if odds > 0 else FIXATION
     may_change = abs(odds) > RESOLVE and row.t - s.look_t >= HOLD_S and last.t - row.t >= HOLD_S
     if look != s.look and (s.look == OTHER or may_change):

@@ -17,23 +17,26 @@ _FINE_ALONG = np.array([-10, -7, -5, -3, -1, 1, 3, 6])
 _MIDDLE_SPEEDS = np.array([-24, -18, -13, -8, -4, 0, 4, 8, 13, 20])
 _MIDDLE_ALONG = np.array([-16, -10, -5, 0, 5, 10])
 _COARSE_SPEEDS = np.array([-32, -20, -10, 0, 8, 16])
-_SLOW_ODDS = 0.85
-_CALM_LEVEL = math.log2(9.0**2)
+_SLOW_ODDS = (0.85, 0.55)
+_CALM_LEVEL = math.log2(15.0**2)
 
 
 @inlined
 def is_calm(grid: Records, s: Record, tick: int) -> bool:
     """Whether gaze is so plainly slow that the network need not be asked."""
-    return bool(s.stirred + 10 < tick < s.last_tick - AHEAD)
+    return bool(s.stirred + 8 < tick < s.last_tick - AHEAD)
 
 
 @inlined
 def note_stirring(grid: Records, s: Record, tick: int) -> None:
     """Keep `stirred` at the newest tick, up to a little after this one, with more than noise in it."""
-    while s.watched < tick + 8:
+    while s.watched < tick + 5:
         s.watched += 1
         watched = at(grid, s.watched)
-        if watched.middle_level > _CALM_LEVEL:
+        noise = watched.middle_noise
+        if watched.middle_level > max(_CALM_LEVEL, noise + 3.2) or watched.coarse_level > max(
+            _CALM_LEVEL - 0.6, noise - 0.5
+        ):
             s.stirred = s.watched
 
 
@@ -75,7 +78,7 @@ def describe(grid: Records, s: Record, tick: int, step_s: float, interval_s: flo
 
 
 @inlined
-def verdict(scratch: Singles) -> int:
+def verdict(scratch: Singles, slow_tracker: bool) -> int:
     """Slow, if that is clearly likelier than all else together. Otherwise the likeliest of the rest."""
     slow, fast, swing, noise = (
         scratch[OUTPUTS],
@@ -85,8 +88,9 @@ def verdict(scratch: Singles) -> int:
     )
     best = max(fast, swing, noise)
     if (
-        slow > best + 2
-        or math.exp(fast - slow) + math.exp(swing - slow) + math.exp(noise - slow) < _SLOW_ODDS
+        slow > best + 2.0
+        or math.exp(fast - slow) + math.exp(swing - slow) + math.exp(noise - slow)
+        < _SLOW_ODDS[int(slow_tracker)]
     ):
         return SLOW
     return FAST if fast == best else SWING if swing == best else NOISE

@@ -1,0 +1,67 @@
+import numpy as np
+import pytest
+from gaze_cases import FAULTS, SCREEN, gaze, of_type, pieces
+
+import streamgaze as sg
+from streamgaze.detect.adaptive import network
+from streamgaze.simulation import simulate_viewer
+
+FIXATION, SACCADE, PSO, PURSUIT = 1, 2, 3, 4
+
+
+@pytest.mark.parametrize("rate", [30, 60, 250, 2000])
+@pytest.mark.parametrize("fault", [name for name in FAULTS if name not in ("jumps", "stray", "everything")])
+def test_cutting_off_the_future_changes_no_measured_label_older_than_250_ms(rate, fault):
+    t, x, y = gaze(FAULTS.index(fault), rate, 6, fault)
+    whole, measured = sg.label_samples(t, x, y, SCREEN), (np.abs(x) < 1e4) & (np.abs(y) < 1e4)
+    gaps = np.flatnonzero(~(np.diff(t) < 2 / rate) | (measured[1:] != measured[:-1]))
+    cuts = [*np.random.default_rng(0).integers(1, len(t), 25), *(gaps[:40, None] + [1, 2, 3]).ravel()]
+    for cut in (cut for cut in cuts if cut <= len(t)):
+        old = measured[:cut] & (t[:cut] < np.nanmax(np.where(np.isinf(t[:cut]), 0, t[:cut])) - 0.25)
+        np.testing.assert_array_equal(
+            sg.label_samples(t[:cut], x[:cut], y[:cut], SCREEN)[old], whole[:cut][old]
+        )
+
+
+@pytest.mark.parametrize("rate", [250, 500, 2000])
+def test_saccades_are_announced_within_20_ms(rate):
+    detector, heard, saccades = sg.detector("adaptive", SCREEN), {}, []
+    for chunk in pieces(gaze(1, rate, 10), [1]):
+        messages = detector.step(*chunk)
+        heard |= {message.id: chunk[0][0] for message in of_type(messages, "saccade_start")}
+        saccades += of_type(messages, "saccade")
+    delays = np.array([heard[saccade.id] - saccade.onset for saccade in saccades])
+    assert len(delays) > 15 and np.mean(delays <= 0.02) >= 0.95 and len(heard) < 1.5 * len(saccades)
+
+
+@pytest.mark.parametrize("rate", [30, 60, 120, 500, 2000])
+@pytest.mark.parametrize("noise", [0.015, 0.05])
+def test_it_finds_simulated_movements_and_invents_no_oscillation_at_low_rates(rate, noise):
+    viewer = simulate_viewer(seed=77, rate_hz=rate, noise_deg=noise)
+    labels = sg.label_samples(viewer.t, viewer.x, viewer.y, SCREEN)
+    assert np.mean(labels == viewer.labels) > 0.7
+    assert np.mean(labels[viewer.labels == PURSUIT] == PURSUIT) > 0.6
+    assert rate > 100 or PSO not in labels
+
+
+@pytest.mark.parametrize("rate", [30, 250, 1000])
+@pytest.mark.parametrize("noise_px", [0.3, 3, 10])
+def test_a_slowly_drifting_stare_is_one_fixation(rate, noise_px):
+    t = np.arange(20 * rate) / rate
+    x, y = np.random.default_rng(0).normal(300, noise_px, (2, len(t))) + 10 * t  # 0.4 degrees a second
+    labels = sg.label_samples(t, x, y, SCREEN)
+    assert np.mean(labels == FIXATION) > 0.97
+
+
+def test_the_compiled_network_equals_plain_matrix_products():
+    weights, at = network.shipped_weights(), 0
+    for shape in (network.MOTION, network.DRIFT):
+        scratch = np.random.default_rng(0).normal(size=network.SCRATCH).astype(np.float32)
+        values = scratch[: shape[0]].astype(float)
+        network.run(weights, at, shape, scratch)
+        for outputs in shape[1:]:
+            matrix = weights[at : (at := at + outputs * len(values))].reshape(outputs, -1)
+            values = matrix @ values + weights[at : (at := at + outputs)]
+            values = values if outputs == shape[-1] else np.maximum(values, 0)
+        np.testing.assert_allclose(scratch[network.OUTPUTS :][: len(values)], values, rtol=1e-3, atol=1e-3)
+    assert at == len(weights) < 4000
