@@ -1,5 +1,7 @@
 """What the benchmarks share: the labelled recordings, timing, and the rows that they print."""
 
+import hashlib
+import tempfile
 import timeit
 from collections.abc import Callable, Sequence
 from functools import cache
@@ -51,6 +53,38 @@ def load(data: Path, pattern: str) -> list[Labelled]:
     if not recordings:
         raise SystemExit(f"There are no recordings in {data / pattern}.")
     return recordings
+
+
+def resampled(
+    recordings: list[Labelled], rate_hz: int, noise_deg: float, interpolate: bool
+) -> list[Labelled]:
+    """At another rate, with seeded white noise. Without interpolation, each tick takes the next sample."""
+    rng, result = np.random.RandomState(rate_hz), []
+    for name, t, x, y, coders, screen in recordings:
+        ticks = np.arange(t[0], t[-1], 1 / rate_hz)
+        if interpolate:
+            rows = np.rint(np.interp(ticks, t, np.arange(len(t)))).astype(int)
+            t, x, y = ticks, np.interp(ticks, t, x), np.interp(ticks, t, y)
+        else:
+            rows = np.searchsorted(t, ticks - 1e-9)
+            t, x, y = ticks, x[rows], y[rows]
+        across, down = np.radians(noise_deg) * np.array(screen.distance_px)
+        x, y = x + rng.normal(0, across, len(t)), y + rng.normal(0, down, len(t))
+        result.append(Labelled(name, t, x, y, coders[:, rows], screen))
+    return result
+
+
+def remembered(compute: Callable[[], np.ndarray], *depends_on: bytes) -> np.ndarray:
+    """A slow result, kept in the temporary folder for as long as what it depends on is the same."""
+    folder = Path(tempfile.gettempdir(), "streamgaze-benchmarks")
+    path = folder / f"{hashlib.sha256(b''.join(depends_on)).hexdigest()}.npy"
+    if not path.exists():
+        result = compute()
+        folder.mkdir(exist_ok=True)
+        with tempfile.NamedTemporaryFile(dir=folder, delete=False) as unfinished:
+            np.save(unfinished, result)
+        Path(unfinished.name).replace(path)
+    return np.load(path)
 
 
 def best_seconds(work: Callable[[], object], repeat: int) -> float:

@@ -21,8 +21,19 @@ def measure(data: Path) -> list[Row]:
     millions = sum(len(recording.t) for recording in recordings) / 1e6
     ivt = ("pymovements I-VT", best_seconds(lambda: [peers.pymovements_ivt(r) for r in recordings], 7))
     idt = ("pymovements I-DT", best_seconds(lambda: [peers.pymovements_idt(r) for r in recordings], 1))
+    some = recordings[::5]  # REMoDNaV is slow, so its time is scaled up from these
+    share = sum(len(recording.t) for recording in some) / 1e6 / millions
+    remodnav = (
+        "REMoDNaV on a fifth",
+        best_seconds(lambda: [peers.remodnav_labels(r) for r in some], 2) / share,
+    )
     rows = []
-    for name, (peer, theirs), target in (("ivt", ivt, 3), ("idt", idt, 200), ("projection", idt, 50)):
+    for name, (peer, theirs), target in (
+        ("adaptive", remodnav, 50),
+        ("ivt", ivt, 3),
+        ("idt", idt, 200),
+        ("projection", idt, 50),
+    ):
         ours = best_seconds(partial(_ours, name, recordings), 15)
         rows.append(
             (

@@ -111,7 +111,7 @@ def find_header(lines: list[str], options: TableOptions) -> Header:
     refusal = SourceError if untimed or missing in (["x"], ["y"]) else NotARecordingError
     wanted = " or ".join(repr(getattr(options, f"{role}_column") or role).strip("'") for role in missing)
     flags = ", ".join(f"--{role}-column" for role in missing)
-    raise refusal(f"it has no {wanted} column among {_listed(cells)}; name the right ones with {flags}.")
+    raise refusal(f"it has no {wanted} column among {listed(cells)}; name the right ones with {flags}.")
 
 
 def _with_units_row(header: Header, following: list[str]) -> Header:
@@ -147,7 +147,7 @@ def _header(
         raise SourceError(f"it has {len(cells):,} columns, and the limit is {MAX_COLUMNS:,}.")
     if options.viewer_column and not found["viewer"]:
         raise SourceError(
-            f"it has no column {options.viewer_column!r} among {_listed(cells)}; correct --viewer-column."
+            f"it has no column {options.viewer_column!r} among {listed(cells)}; correct --viewer-column."
         )
     columns, notes = {}, []
     for role, ranked in found.items():
@@ -160,7 +160,7 @@ def _header(
                 f"give them different names and choose one with --{role}-column."
             )
         if others:
-            rivals = _listed([column.name for _, column in others])
+            rivals = listed([column.name for _, column in others])
             notes.append(f"Took {best.name!r} as {role}, not {rivals}; --{role}-column chooses another.")
         columns[role] = best
     if len({column.index for column in columns.values()}) < len(columns):
@@ -203,5 +203,5 @@ def _words(name: str) -> list[str]:
     return re.findall(r"[^\W_]+|[°%]", spaced.casefold())
 
 
-def _listed(names: list[str]) -> str:
+def listed(names: list[str]) -> str:
     return ", ".join(repr(name[:40]) for name in names[:12]) + (" and more" if len(names) > 12 else "")

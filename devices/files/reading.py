@@ -39,11 +39,15 @@ def read(path: str | os.PathLike[str], **options: str | None) -> list[Recording]
 
 
 def read_paths(
-    paths: Sequence[Path], options: TableOptions, progress: Callable[[float], None] | None = None
+    paths: Sequence[Path],
+    options: TableOptions,
+    progress: Callable[[float], None] | None = None,
+    labels: Sequence[str] | None = None,
 ) -> tuple[list[Recording], list[str]]:
     """The recordings in files and folders, and notes on the files that were skipped.
 
     `progress` gets the share read so far, from reading threads but never from two at once.
+    With `labels`, the coders' columns or an empty list to find them, each is a `LabelledRecording`.
     """
     files = [(file, path) for path in paths for file in _files_at(path)]
     total, done = sum(file.stat().st_size for file, _ in files) or 1, 0
@@ -62,7 +66,10 @@ def read_paths(
     skipped: dict[Path, list[str]] = {path: [] for path in paths}
     pool = ThreadPoolExecutor(min(MAX_THREADS, os.cpu_count() or 1))
     try:
-        jobs = [pool.submit(_read_file, file, file != path, options, spool, advance) for file, path in files]
+        jobs = [
+            pool.submit(_read_file, file, file != path, options, spool, advance, labels)
+            for file, path in files
+        ]
         fruitful = set()
         for (file, path), job in zip(files, jobs, strict=True):
             try:
@@ -77,8 +84,9 @@ def read_paths(
         pool.shutdown(cancel_futures=True)
     for path in paths:
         if path not in fruitful:
-            telling = max(skipped[path], key=lambda note: "-column" in note)
-            raise SourceError(f"The folder {path} has no gaze recordings. {telling}")
+            telling = max(skipped[path], key=lambda note: ("--labels" in note, "-column" in note))
+            kind = "gaze" if labels is None else "labelled"
+            raise SourceError(f"The folder {path} has no {kind} recordings. {telling}")
     _make_names_distinct(recordings)
     if progress:
         progress(1.0)
@@ -105,7 +113,12 @@ def _files_at(path: Path) -> list[Path]:
 
 
 def _read_file(
-    path: Path, in_folder: bool, options: TableOptions, spool: Spool, advance: Callable[[int], None]
+    path: Path,
+    in_folder: bool,
+    options: TableOptions,
+    spool: Spool,
+    advance: Callable[[int], None],
+    labels: Sequence[str] | None,
 ) -> list[Recording]:
     """Choose the reader by the file's content. Errors are clauses, to follow the file's name."""
     from .table import read_table
@@ -114,6 +127,8 @@ def _read_file(
     if in_folder and (suffix in _PROSE_SUFFIXES or path.stem.lower() == "readme"):
         raise NotARecordingError("it is a document or a script, not a recording.")
     if is_recording(path):
+        if labels is not None:
+            raise NotARecordingError("it is a recorded session, which has no label columns; name a table.")
         return read_recording(path, spool, advance)
     try:
         blocks = text_blocks(path, advance)
@@ -121,7 +136,7 @@ def _read_file(
         if not first.lstrip(b" \t\n\0"):
             refusal = SourceError if suffix in _TABLE_SUFFIXES else NotARecordingError
             raise refusal("it is empty; export it again or remove it.")
-        recordings = read_table(path, chain([first], blocks), options, spool)
+        recordings = read_table(path, chain([first], blocks), options, spool, labels)
     except OSError as error:
         raise SourceError(f"{error.strerror}; check that it can be opened and the disk has room.") from None
     if len(recordings) == 1 and (in_folder or not recordings[0].name):

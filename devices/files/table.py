@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -17,6 +17,7 @@ from streamgaze.recording import Recording, Spool, TableOptions
 from . import units
 from .cells import NumberReader, refuse_first, without_lost
 from .columns import MAX_TITLE_LINES, Header, find_header
+from .labels import LabelledRecording, with_labels
 from .rows import RowSplitter
 from .stamps import StampReader
 
@@ -27,12 +28,20 @@ MAX_VIEWERS = 1000
 HEAD_BYTES = 1 << 18
 
 
-def read_table(path: Path, blocks: Iterator[bytes], options: TableOptions, spool: Spool) -> list[Recording]:
+def read_table(
+    path: Path,
+    blocks: Iterator[bytes],
+    options: TableOptions,
+    spool: Spool,
+    labels: Sequence[str] | None = None,
+) -> list[Recording]:
     """A recording per viewer. Its name is empty where the table has no viewer column."""
     first = next(blocks, b"")
     lines = first[:HEAD_BYTES].split(b"\n", MAX_TITLE_LINES)[:MAX_TITLE_LINES]
     header = find_header([line.decode(errors="replace") for line in lines], options)
-    table = _Table(path, header, options, spool)
+    if labels is not None:
+        header = with_labels(header, labels)
+    table = _Table(path, header, options, spool, Recording if labels is None else LabelledRecording)
     table.add(first[sum(len(line) + 1 for line in lines[: header.line]) :])
     for block in blocks:
         table.add(block)
@@ -45,7 +54,10 @@ def _tidy(name: str) -> str:
 
 
 class _Table:
-    def __init__(self, path: Path, header: Header, options: TableOptions, spool: Spool) -> None:
+    def __init__(
+        self, path: Path, header: Header, options: TableOptions, spool: Spool, kind: type[Recording]
+    ) -> None:
+        self._kind = kind
         self._path, self._header, self._options, self._spool = path, header, options, spool
         self._notes = list(header.notes)
         self._rows = RowSplitter(header)
@@ -53,7 +65,7 @@ class _Table:
         self._stamps: StampReader | None = None
         self._time_unit: str | None = None
         # Samples wait here until there are enough to settle the time unit.
-        self._waiting: list[tuple[str, Floats, Floats, Floats]] = []
+        self._waiting: list[tuple[str, Floats, Floats, Floats, pl.DataFrame]] = []
         self._some_points: list[Floats] = []
         self._recordings: dict[str, Recording] = {}
 
@@ -73,12 +85,12 @@ class _Table:
             t, x, y = (rows[role].to_numpy() for role in ("time", "x", "y"))
             stride = 1 + len(table) // 512
             self._some_points.append(np.array([x[::stride], y[::stride]]))
-            self._waiting.append((viewer, t, x, y))
+            self._waiting.append((viewer, t, x, y, rows))
         if self._time_unit or self._samples_waiting() >= 4096:
             self._store()
 
     def _samples_waiting(self) -> int:
-        return sum(len(t) for _, t, _, _ in self._waiting)
+        return sum(len(t) for _, t, *_ in self._waiting)
 
     def finish(self) -> list[Recording]:
         count = self._samples_waiting()
@@ -137,17 +149,20 @@ class _Table:
     def _store(self) -> None:
         if self._time_unit is None:
             longest = max(self._waiting, key=lambda entry: len(entry[1]))[0]
-            t = np.concatenate([t for viewer, t, _, _ in self._waiting if viewer == longest])
+            t = np.concatenate([t for viewer, t, *_ in self._waiting if viewer == longest])
             stated = "s" if self._stamps else self._options.time_unit
             self._time_unit = units.time_unit(self._header.columns["time"], stated, t, self._notes)
-        for viewer, t, x, y in self._waiting:
+        for viewer, t, x, y, rows in self._waiting:
             if viewer not in self._recordings:
                 kind = self._header.profile.format
-                self._recordings[viewer] = Recording(viewer, self._path, self._spool, format=kind)
+                self._recordings[viewer] = self._kind(viewer, self._path, self._spool, format=kind)
             t = (
                 self._stamps.past_midnight(viewer, t)
                 if self._stamps
                 else t / units.PER_SECOND[self._time_unit]
             )
-            self._recordings[viewer].append(t, x, y)
+            recording = self._recordings[viewer]
+            recording.append(t, x, y)
+            if isinstance(recording, LabelledRecording):
+                recording.add_labels(rows)
         self._waiting.clear()

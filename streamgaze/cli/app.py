@@ -110,6 +110,35 @@ def inspect(
 
 
 @app.command()
+@with_settings("screen", "table")
+def compare(
+    settings: Any,
+    files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="Tables with labels, or folders.")],
+    detectors: Annotated[
+        list[str] | None, typer.Option(metavar="NAME,...", help="Only these, not all.")
+    ] = None,
+    labels: Annotated[
+        list[str] | None,
+        typer.Option(metavar="COLUMN,...", help="The coders' columns, if not named label..."),
+    ] = None,
+    codes: Annotated[
+        list[str] | None,
+        typer.Option(metavar="CODE=CLASS,...", help="Your own codes, like 7=blink,F=fixation."),
+    ] = None,
+    out: Annotated[Path | None, typer.Option(metavar="DIR", help="Write scores.csv and plots here.")] = None,
+    overwrite: o.Overwrite = False,
+) -> None:
+    """Score the detectors against the labels in your own files."""
+    from streamgaze.cli.compare import compare_files
+
+    compare_files(files, settings, _items(detectors), _items(labels), _items(codes), out, overwrite)
+
+
+def _items(lists: list[str] | None) -> list[str]:
+    return [item.strip() for text in lists or () for item in text.split(",") if item.strip()]
+
+
+@app.command()
 @with_settings("screen", "lsl", "table")
 def forward(
     settings: Any,
