@@ -75,8 +75,7 @@ def in_ms(delays: list[float]) -> str:
 
 def notice_shares(counts: Counter) -> list[str]:
     withdrawn = counts["withdrawn saccade_start"]
-    if not (settled := withdrawn + counts["confirmed saccade_start"]):
-        return ["not sent", ""]
+    settled = withdrawn + counts["confirmed saccade_start"]
     return [f"{counts['prompt saccade_start'] / counts['saccade']:.1%}", f"{withdrawn / settled:.1%}"]
 
 
@@ -94,7 +93,9 @@ if __name__ == "__main__":
                 follow_pipeline(name, recording, delays[name])
         by_set["All"] = sum(by_set.values(), Counter())
         notice_rows += [
-            [f"`{name}`", title, own["saccade"], *notice_shares(own)] for title, own in by_set.items()
+            [f"`{name}`", title, own["saccade"], *notice_shares(own)]
+            for title, own in by_set.items()
+            if own["confirmed saccade_start"]
         ]
     print_table(
         ["Delay in ms, median / 95th percentile", "From", *(f"`{name}`" for name in delays)],

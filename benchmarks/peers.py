@@ -16,7 +16,7 @@ from scipy.signal import savgol_filter
 from streamgaze.detect.samples import FIXATION, OTHER, PSO, PURSUIT, SACCADE
 
 warnings.filterwarnings("ignore", "All-NaN slice")
-warnings.filterwarnings("ignore", module="remodnav|I2MC")
+warnings.filterwarnings("ignore", module="remodnav|I2MC|numpy")
 logging.getLogger("remodnav").setLevel(logging.ERROR)
 # Its own edge mode fails on loss at a recording's edge.
 remodnav.clf.savgol_filter = partial(savgol_filter, mode="nearest")
@@ -33,7 +33,9 @@ def _degrees(recording: Labelled) -> np.ndarray:
 
 # pymovements needs evenly spaced whole stamps, so it gets sample numbers, and durations in samples.
 def pymovements_ivt(recording: Labelled, velocity_deg_s: float = 30) -> pymovements.Events:
-    velocities = pos2vel(_degrees(recording), recording.rate_hz, "smooth")
+    # On a slow tracker, five samples would smear each saccade.
+    method = "smooth" if recording.rate_hz > 150 else "preceding"
+    velocities = pos2vel(_degrees(recording), recording.rate_hz, method)
     shortest = round(0.06 * recording.rate_hz)
     return pymovements.events.ivt(velocities, minimum_duration=shortest, velocity_threshold=velocity_deg_s)
 

@@ -17,7 +17,7 @@ from streamgaze.scoring.codes import NAMES
 from streamgaze.scoring.measures import BREAK_S, Clock, Labels
 from streamgaze.screen import Screen
 
-PANEL_S = 5.0
+LONGEST_PANEL_S = 5.5
 MAX_PANELS = 6
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 COLOURS = {
@@ -41,10 +41,12 @@ def plot_labels(
     # Pauses between trials and jumps of the clock would leave panels empty.
     steps = np.where(clock.joined, np.diff(t), BREAK_S)
     elapsed = np.maximum.accumulate(np.append(0, np.cumsum(steps)))
-    pages = np.unique(np.minimum(elapsed, max(elapsed[-1] - 0.05, 0)) // PANEL_S)
+    length_s = elapsed[-1] + 1e-3
+    panel_s = length_s / math.ceil(length_s / LONGEST_PANEL_S)
+    pages = np.unique(elapsed // panel_s)
     shown = pages[np.linspace(0, len(pages) - 1, min(len(pages), MAX_PANELS)).round().astype(int)]
     if len(shown) < len(pages):
-        title += f" ({len(shown)} of {len(pages)} stretches of {PANEL_S:g} s)"
+        title += f" ({len(shown)} of {len(pages)} stretches of {panel_s:.1f} s)"
     strips = [*coders.items(), *detectors.items()]
     panel_in = _TRACE_IN + _STRIP_IN * len(strips) + _GAP_IN
     height = _HEAD_IN + panel_in * len(shown)
@@ -53,15 +55,15 @@ def plot_labels(
         warnings.filterwarnings("ignore", "Glyph")
         figure = Figure((_WIDTH_IN, height))
         for number, page in enumerate(shown, 1):
-            start, bottom = page * PANEL_S, height - _HEAD_IN - number * panel_in + _GAP_IN
-            rows = slice(*np.searchsorted(elapsed, (start, start + PANEL_S)))
+            start, bottom = page * panel_s, height - _HEAD_IN - number * panel_in + _GAP_IN
+            rows = slice(*np.searchsorted(elapsed, (start, start + panel_s)))
             tall = _STRIP_IN * len(strips)
             below = figure.add_axes((0.09, bottom / height, 0.9, tall / height))
             above = figure.add_axes((0.09, (bottom + tall) / height, 0.9, _TRACE_IN / height), sharex=below)
             part = Clock(elapsed[rows], clock.step_s, clock.joined[rows.start : rows.stop - 1])
             _draw_traces(above, part, x[rows], y[rows], screen)
             _draw_strips(below, part, [(name, labels[rows]) for name, labels in strips], len(coders))
-            below.set_xlim(start, start + PANEL_S)
+            below.set_xlim(start, start + panel_s)
         below.set_xlabel(
             "Seconds of data" if clock.joined.all() else "Seconds of data, with pauses shortened"
         )
