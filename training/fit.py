@@ -72,7 +72,7 @@ def simulated() -> list[Labelled]:
 
 def _staircase(rng: np.random.RandomState, name: str) -> Labelled:
     """Still gaze joined by straight ramps, as test scripts, pointers and heavily filtered trackers give."""
-    t, ramps = np.arange(6000) / 1000, rng.uniform(0.004, 0.06, 20)
+    t, ramps = np.arange(6000) / 1000, rng.uniform(-0.02, 0.06, 20).clip(0.001)
     times = np.cumsum(np.column_stack([rng.uniform(0.15, 0.6, 20), ramps]))
     stops = 1000 + 1000j + 80 * rng.standard_normal(42).view(complex)
     path = np.interp(t, times, np.repeat(stops, 2)[1:-1])

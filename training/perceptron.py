@@ -41,7 +41,7 @@ def fit(
             parameter -= rate * (moment / (np.sqrt(square) + 1e-8) + decay * (parameter.ndim - 1) * parameter)
     biases = parameters[len(layers) :]
     biases[0], layers[0] = biases[0] - (centre / spread) @ layers[0], layers[0] / spread[:, None]
-    flat = [part for layer, bias in zip(layers, biases, strict=True) for part in (layer.T.ravel(), bias)]
+    flat = [part for layer, bias in zip(layers, biases, strict=True) for part in (layer.ravel(), bias)]
     return np.concatenate(flat).astype(np.float32)
 
 

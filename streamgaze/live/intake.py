@@ -39,8 +39,8 @@ class Intake:
     def link(self, identity: Hashable, names: Iterable[str], device: Device, counted: bool = False) -> "Link":
         """The link of this identity: the same one after a reconnection, unless the device has changed.
 
-        A new one takes the first of `names` that is free, unless the settings know it by another. An adapter that counts its own
-        missing samples passes `counted`; otherwise they are estimated from gaps in the stamps.
+        A new one takes the first of `names` that is free, unless the settings know it by another.
+        An adapter that counts its own missing samples passes `counted`; otherwise gaps in the stamps do.
         """
         old = self.links.get(identity)
         if old and old.device == device:

@@ -1,3 +1,6 @@
+from itertools import product
+
+import numba
 import numpy as np
 import pytest
 from gaze_cases import FAULTS, SCREEN, gaze, of_type, pieces
@@ -55,13 +58,23 @@ def test_a_slowly_drifting_stare_is_one_fixation(rate, noise_px):
 
 def test_the_compiled_network_equals_plain_matrix_products():
     weights, at = network.shipped_weights(), 0
-    for shape in (network.MOTION, network.DRIFT):
+    for shape, run in ((network.MOTION, network.run_motion), (network.DRIFT, network.run_drift)):
         scratch = np.random.default_rng(0).normal(size=network.SCRATCH).astype(np.float32)
         values = scratch[: shape[0]].astype(float)
-        network.run(weights, at, shape, scratch)
+        numba.njit(lambda weights, scratch: run(weights, scratch))(weights, scratch)  # noqa: B023
         for outputs in shape[1:]:
-            matrix = weights[at : (at := at + outputs * len(values))].reshape(outputs, -1)
+            matrix = weights[at : (at := at + outputs * len(values))].reshape(-1, outputs).T
             values = matrix @ values + weights[at : (at := at + outputs)]
             values = values if outputs == shape[-1] else np.maximum(values, 0)
         np.testing.assert_allclose(scratch[network.OUTPUTS :][: len(values)], values, rtol=1e-3, atol=1e-3)
     assert at == len(weights) < 4000
+
+
+@pytest.mark.parametrize("rate", [30, 60, 100, 120, 250, 1000, 2000])
+def test_made_up_steps_and_ramps_are_saccades(rate):
+    t, rng = np.arange(int(1.2 * rate)) / rate + 0.003, np.random.default_rng(1)
+    for length, ramp, noise in product((60, 400, 900), (1e-6, 0.02, 0.04), (0, 0.5, 2)):
+        x = np.interp(t, [0.4, 0.4 + ramp, 0.8, 0.8 + ramp], [200, 200 + length, 200 + length, 200])
+        detector = sg.detector("adaptive", SCREEN)
+        events = detector.push(t, rng.normal(x, noise), rng.normal(300, noise, len(t))) + detector.flush()
+        assert [event.type for event in events] == ["fixation", "saccade"] * 2 + ["fixation"]

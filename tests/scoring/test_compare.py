@@ -6,10 +6,10 @@ import polars as pl
 import pytest
 from PIL import Image, ImageColor
 from product import GEOMETRY, streamgaze
-from streamgaze.devices.files.reading import read_paths
 
 import streamgaze as sg
 from streamgaze.cli.compare import compare_files
+from streamgaze.devices.files.reading import read_paths
 from streamgaze.recording import TableOptions
 from streamgaze.scoring.codes import Codebook
 from streamgaze.scoring.plot import COLOURS, plot_labels

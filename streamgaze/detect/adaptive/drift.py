@@ -7,7 +7,8 @@ from streamgaze.detect.adaptive.motion import squashed
 from streamgaze.detect.adaptive.network import Singles, rough_log
 from streamgaze.kernels import Record, Records, inlined, streaming_kernel
 
-FLOATS = "drift_h drift_v prior_h prior_v prior_s spell_s left_h left_v leap_h leap_v trend_h trend_v course_h course_v lately habit "
+FLOATS = "drift_h drift_v prior_h prior_v prior_s spell_s left_h left_v leap_h leap_v "
+FLOATS += "trend_h trend_v course_h course_v lately habit "
 INTS = "spell_tick described_tick "
 _FLOOR = 0.1  # (deg/s)^2
 _LANDING = 10  # ticks after a saccade, which are left out as the eye is still settling

@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from streamgaze.detect.adaptive import drift, grid, motion, network, onset
-from streamgaze.detect.adaptive.network import DRIFT, MOTION, MOTION_WEIGHTS, OUTPUTS, Singles
+from streamgaze.detect.adaptive.network import DRIFT, MOTION, OUTPUTS, Singles
 from streamgaze.detect.classifier import Classifier
 from streamgaze.detect.options import AdaptiveOptions
 from streamgaze.detect.samples import END, FILLED, FIXATION, MEASURED, OTHER, PADDED, PSO, PURSUIT, SACCADE
@@ -20,9 +20,10 @@ BRIDGED_S = 0.085  # the longest step that is no loss, by default and at 30 Hz
 LONGEST_STEP_S = 0.6  # more would overrun the grid
 SHORTEST_FAST_S = 0.007
 SHORTEST_LOOK_S = 0.04
+STEADY_S = 0.05  # slow gaze next to a loss must last this long
 LONGEST_SWING_S = 0.06
 LONGEST_MOVE_S = 0.25
-LEAP_DEG, LONGEST_LEAP_S = 1.5, 0.1
+LEAP_LEVEL, LONGEST_LEAP_S = math.log2(0.8**2), 0.1
 SWING_INTERVAL_S = 0.0105  # a slower tracker cannot show an oscillation
 DECIDE_EVERY = 10  # ticks
 HOLD_S = 0.1  # fixation and pursuit each last this long, before and after a change between them
@@ -115,9 +116,17 @@ def _judge(
                 motion.describe(ticks, s, tick, row.t - s.judged_t, row.interval, scratch)
                 for k in range(MOTION[0] if trace.shape[1] else 0):
                     trace[0, row.index, k] = scratch[k]
-                network.run(weights, 0, MOTION, scratch)
-                s.verdict = motion.verdict(scratch, row.interval > SWING_INTERVAL_S)
-                s.jumped = scratch[OUTPUTS + motion.JUMP] > 0 and row.t - s.judged_t > SHORTEST_FAST_S
+                network.run_motion(weights, scratch)
+                s.verdict = motion.verdict(scratch, drift.blur_of(s, row.interval))
+                step = row.t - s.judged_t
+                denied = s.verdict == motion.SLOW or (
+                    s.verdict == motion.SWING and s.run_label in (FIXATION, OTHER)
+                )
+                leapt = denied and motion.is_plain_leap(ticks, tick, step)
+                if step > SHORTEST_FAST_S:
+                    s.jumped = leapt or scratch[OUTPUTS + motion.JUMP] > 0
+                elif leapt:
+                    s.verdict = motion.FAST
             row.starts = s.jumped and s.verdict == motion.SLOW and s.run_label == FIXATION
             _continue_run(ring, s, ticks, row, _LABELS[s.verdict])
             s.judged_t = row.t
@@ -147,12 +156,16 @@ def _end_run(ring: Records, s: Record, t: float, following: int) -> None:
     """A run that is too short to be an event joins a neighbour."""
     lasted, label, earlier = t - s.run_t, s.run_label, s.earlier_label
     if label == FIXATION and lasted < SHORTEST_LOOK_S:
-        if following == SACCADE and (earlier == SACCADE or earlier == PSO) and lasted < SHORTEST_LOOK_S / 2:
+        if following == SACCADE and earlier in (SACCADE, PSO) and lasted < SHORTEST_LOOK_S / 2:
             label = earlier
+        elif following == FIXATION and earlier in (FIXATION, SACCADE):
+            label = SACCADE  # one jump, seen at several samples
         else:
             label = OTHER
     elif label == OTHER and earlier == following == FIXATION and lasted < SHORTEST_LOOK_S / 2:
         label = FIXATION
+    elif label == OTHER and earlier == FIXATION and following == SACCADE and lasted < SHORTEST_LOOK_S / 2:
+        label = SACCADE
     elif label != FIXATION and lasted < SHORTEST_FAST_S:
         label = following if label == PSO or earlier == OTHER else earlier
         if label == PSO and earlier != PSO:
@@ -173,7 +186,7 @@ def _has_leapt(ticks: Records, s: Record, row: Record) -> bool:
         return False
     before, after = grid.tick_of(s, s.slow_t), grid.tick_of(s, row.t)
     leap = grid.mean(ticks, after, after + 12) - grid.mean(ticks, before - 12, before)
-    return bool(grid.dot(leap, leap) > LEAP_DEG**2)
+    return bool(grid.level(leap, 0.0) > max(LEAP_LEVEL, s.middle_noise - 8))
 
 
 @streaming_kernel
@@ -187,14 +200,30 @@ def _relabel_run(ring: Records, s: Record, label: int) -> None:
 def _close(ring: Records, s: Record) -> None:
     """Whatever leads into a loss may be the lid's work, so it becomes part of the loss."""
     s.open = False
-    if s.run_label == FIXATION:
-        _end_run(ring, s, s.judged_t, OTHER)
+    mask, lid = len(ring) - 1, s.judged
     for member in range(s.judged - 1, s.final - 1, -1):
-        row = ring[member & (len(ring) - 1)]
-        if row.label == FIXATION:
+        row = ring[member & mask]
+        if row.label == FIXATION and ring[(lid - 1) & mask].t - row.t >= STEADY_S:
             break
-        row.label, row.kind = OTHER, PADDED
-    s.run_first = s.judged
+        if row.label != FIXATION or row.starts or (member == s.final and s.look == OTHER):
+            lid = member
+    for member in range(lid, s.judged):
+        row = ring[member & mask]
+        row.label, row.kind, row.starts = OTHER, PADDED, False
+
+
+@streaming_kernel
+def _last_of_spell(ring: Records, s: Record) -> Record:
+    """The newest judged row of the spell of slow gaze that is being made final."""
+    mask = len(ring) - 1
+    s.scanned = max(s.scanned, s.final + 1)
+    while (
+        s.scanned < s.judged
+        and ring[s.scanned & mask].label == FIXATION
+        and not ring[s.scanned & mask].starts
+    ):
+        s.scanned += 1
+    return ring[(s.scanned - 1) & mask]
 
 
 @inlined
@@ -205,6 +234,8 @@ def _finalise(
         row = ring[s.final & (len(ring) - 1)]
         if row.t >= until:
             return
+        if not s.landed and row.label == FIXATION and _last_of_spell(ring, s).t - row.t < STEADY_S:
+            row.label = OTHER
         if row.label != FIXATION:
             s.look = OTHER
             if not s.landed:  # and so may whatever leads out of a loss
@@ -234,20 +265,12 @@ def _decide(
     tick: int,
 ) -> None:
     """Whether slow gaze is a fixation or a pursuit from this row on."""
-    mask = len(ring) - 1
-    s.scanned = max(s.scanned, s.final + 1)
-    while (
-        s.scanned < s.judged
-        and ring[s.scanned & mask].label == FIXATION
-        and not ring[s.scanned & mask].starts
-    ):
-        s.scanned += 1
-    last, ended = ring[(s.scanned - 1) & mask], s.scanned < s.judged or not s.open
+    last, ended = _last_of_spell(ring, s), s.scanned < s.judged or not s.open
     blur = drift.blur_of(s, row.interval)
     drift.describe(ticks, s, tick, grid.tick_of(s, last.t), ended, blur, scratch)
     for k in range(DRIFT[0] if trace.shape[1] and row.index >= 0 else 0):
         trace[1, row.index, k] = scratch[k]
-    network.run(weights, MOTION_WEIGHTS, DRIFT, scratch)
+    network.run_drift(weights, scratch)
     odds = drift.odds(s, scratch[OUTPUTS], blur, row.interval)
     look = PURSUIT if odds > 0 else FIXATION
     may_change = abs(odds) > RESOLVE and row.t - s.look_t >= HOLD_S and last.t - row.t >= HOLD_S

@@ -17,7 +17,9 @@ _FINE_ALONG = np.array([-10, -7, -5, -3, -1, 1, 3, 6])
 _MIDDLE_SPEEDS = np.array([-24, -18, -13, -8, -4, 0, 4, 8, 13, 20])
 _MIDDLE_ALONG = np.array([-16, -10, -5, 0, 5, 10])
 _COARSE_SPEEDS = np.array([-32, -20, -10, 0, 8, 16])
-_SLOW_ODDS = (0.85, 0.55)
+_SLOW_ODDS = (0.85, 0.55)  # in clean data, and where noise or a low rate blurs the edges of saccades
+_BLURRED = 8.0
+_LEAP_LEVEL = math.log2(120.0**2)
 _CALM_LEVEL = math.log2(15.0**2)
 
 
@@ -78,7 +80,7 @@ def describe(grid: Records, s: Record, tick: int, step_s: float, interval_s: flo
 
 
 @inlined
-def verdict(scratch: Singles, slow_tracker: bool) -> int:
+def verdict(scratch: Singles, blur: float) -> int:
     """Slow, if that is clearly likelier than all else together. Otherwise the likeliest of the rest."""
     slow, fast, swing, noise = (
         scratch[OUTPUTS],
@@ -90,10 +92,20 @@ def verdict(scratch: Singles, slow_tracker: bool) -> int:
     if (
         slow > best + 2.0
         or math.exp(fast - slow) + math.exp(swing - slow) + math.exp(noise - slow)
-        < _SLOW_ODDS[int(slow_tracker)]
+        < _SLOW_ODDS[int(blur > _BLURRED)]
     ):
         return SLOW
     return FAST if fast == best else SWING if swing == best else NOISE
+
+
+@inlined
+def is_plain_leap(grid: Records, tick: int, step_s: float) -> bool:
+    """Whether gaze got here far faster than any noise or pursuit. No network is trusted to deny that."""
+    last = tick - min(max(int(step_s * (1 / TICK_S) + 0.5), 1), 40)
+    speed = level(mean(grid, tick, tick + 1) - mean(grid, last - 1, last), 0.0) - 2 * rough_log(
+        max(step_s, 0.004)
+    )
+    return bool(speed > max(_LEAP_LEVEL, at(grid, tick).fine_noise + 7))
 
 
 @inlined

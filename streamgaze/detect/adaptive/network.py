@@ -2,56 +2,75 @@
 
 from functools import cache
 from importlib.resources import files
+from typing import Any
 
 import numba
 import numpy as np
+from llvmlite import ir
+from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from streamgaze.kernels import inlined
 
 Singles = NDArray[np.float32]
 
-# Features, two hidden layers and outputs. Each is a multiple of the processor's vector width.
+# Features, two hidden layers and outputs.
 MOTION = (56, 32, 16, 5)
 DRIFT = (40, 16, 16, 1)
 MOTION_WEIGHTS = sum((MOTION[k] + 1) * MOTION[k + 1] for k in range(3))
-# The scratch array holds the features from 0 on, and each layer's values from these places on.
-FIRST, SECOND, OUTPUTS, SCRATCH = 64, 96, 112, 120
+OUTPUTS, SCRATCH = 64, 72  # the scratch array holds the features from 0 on, and the outputs from here on
+_FUSED = ["contract"]
 
 
 @cache
 def shipped_weights() -> Singles:
-    """Motion's and then drift's. Each layer is a row of weights per output, and then the biases."""
+    """Motion's and then drift's. Each layer is a row of weights per input, and then the biases."""
     with files(__package__).joinpath("weights.txt").open() as text:
         return np.loadtxt(text, np.float32)
 
 
-# Sums may be reordered here, so that they use vector instructions. No NaN comes this far.
-@numba.njit(cache=True, nogil=True, _nrt=False, forceinline=True, fastmath={"reassoc", "contract", "nsz"})  # type: ignore[untyped-decorator]
-def _layer(
-    weights: Singles,
-    at: int,
-    scratch: Singles,
-    source: int,
-    inputs: int,
-    target: int,
-    outputs: int,
-    floor: float,
-) -> int:
-    for output in range(outputs):
-        row = np.uint64(at + output * inputs)
-        total = weights[np.uint64(at + outputs * inputs + output)]
-        for k in range(inputs):
-            total += weights[row + np.uint64(k)] * scratch[np.uint64(source + k)]
-        scratch[np.uint64(target + output)] = max(total, np.float32(floor))
-    return at + (inputs + 1) * outputs
+def _compiled(shape: tuple[int, ...], first_weight: int) -> Any:
+    """`run(weights, scratch)` for one network, with each layer as one vector.
+
+    Written as loops, LLVM vectorises it across the wrong axis and it takes five times as long.
+    """
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        weights, scratch = (
+            context.make_array(kind)(context, builder, value).data
+            for kind, value in zip(signature.args, arguments, strict=True)
+        )
+        whole, at = ir.IntType(32), first_weight
+
+        def place(array: Any, index: int, vector: Any) -> Any:
+            return builder.bitcast(builder.gep(array, [whole(index)]), vector.as_pointer())
+
+        values = [builder.load(builder.gep(scratch, [whole(k)])) for k in range(shape[0])]
+        for size in shape[1:]:
+            vector, everywhere = ir.VectorType(ir.FloatType(), size), ir.VectorType(whole, size)(None)
+            rows = [
+                builder.load(place(weights, at + k * size, vector), align=4) for k in range(len(values) + 1)
+            ]
+            sums = [rows[-1], *[vector(None)] * 3]  # four, so that each addition need not wait for the last
+            for k, value in enumerate(values):
+                spread = builder.shuffle_vector(
+                    builder.insert_element(vector(None), value, whole(0)), vector(None), everywhere
+                )
+                sums[k % 4] = builder.fadd(
+                    sums[k % 4], builder.fmul(rows[k], spread, flags=_FUSED), flags=_FUSED
+                )
+            total = builder.fadd(builder.fadd(sums[0], sums[1]), builder.fadd(sums[2], sums[3]))
+            rectified = builder.select(builder.fcmp_ordered(">", total, vector(None)), total, vector(None))
+            values, at = (
+                [builder.extract_element(rectified, whole(k)) for k in range(size)],
+                at + len(rows) * size,
+            )
+        builder.store(total, place(scratch, OUTPUTS, vector), align=4)
+
+    return intrinsic(lambda typing, weights, scratch: (numba.void(weights, scratch), generate))
 
 
-@inlined
-def run(weights: Singles, at: int, shape: tuple[int, int, int, int], scratch: Singles) -> None:
-    at = _layer(weights, at, scratch, 0, shape[0], FIRST, shape[1], 0.0)
-    at = _layer(weights, at, scratch, FIRST, shape[1], SECOND, shape[2], 0.0)
-    _layer(weights, at, scratch, SECOND, shape[2], OUTPUTS, shape[3], -1e9)
+run_motion, run_drift = _compiled(MOTION, 0), _compiled(DRIFT, MOTION_WEIGHTS)
 
 
 @inlined
