@@ -14,7 +14,7 @@ import msgspec
 import numpy as np
 from numpy.typing import ArrayLike
 
-from streamgaze.device import Device, Origin, Unit
+from streamgaze.device import Device, Eyes, Origin, Unit
 from streamgaze.inputs import Input
 from streamgaze.screen import Screen, ScreenSettings
 
@@ -33,9 +33,11 @@ class TableOptions(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     x_column: str | None = None
     y_column: str | None = None
     viewer_column: str | None = None
+    stimulus_column: str | None = None
     time_unit: Literal["s", "ms", "us", "ns"] | None = None
     unit: Unit | None = None
     origin: Origin | None = None
+    eyes: Eyes | None = None
 
 
 class Session(NamedTuple):
@@ -89,6 +91,7 @@ class Recording:
         self.origin = origin
         self.scene = False  # these three as in `Device`
         self.stated = self.given = ScreenSettings()
+        self.eyes = ""  # which were recorded and how they were combined, if the file tells
         self.session: Session | None = None
         self.markers: list[tuple[float, str]] = []
         self.notes: list[str] = []

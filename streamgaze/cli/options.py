@@ -95,10 +95,13 @@ FLAGS = {
     "x_column": Flag("table", "NAME", "The column of horizontal gaze.", _one("x_column")),
     "y_column": Flag("table", "NAME", "The column of vertical gaze.", _one("y_column")),
     "viewer_column": Flag("table", "NAME", "The column that tells viewers apart.", _one("viewer_column")),
+    "stimulus_column": Flag("table", "NAME", "The column that tells stimuli apart.", _one("stimulus_column")),
     "time_unit": Flag("table", "UNIT", "s, ms, us or ns.", _one("time_unit")),
     "unit": Flag("table", "UNIT", "Of positions: px, fraction or deg.", _one("unit"), also="lsl"),
     "origin": Flag("table", "CORNER", "top-left, bottom-left or centre.", _one("origin"), also="lsl"),
-    "eyes": Flag("lsl", "WHICH", "average, strict (both or none), left or right.", _one("eyes")),
+    "eyes": Flag(
+        "table", "WHICH", "average, strict (both or none), left or right.", _one("eyes"), also="lsl"
+    ),
     "lsl_channels": Flag("lsl", "X,Y[,X,Y]", "Labels, or numbers from 0.", _one("channels", _channels)),
 }
 
@@ -107,7 +110,9 @@ def with_settings(
     *sections: str, base: Path | None = None
 ) -> Callable[[Callable[..., None]], Callable[..., None]]:
     """Give a command --config and the flags of these sections (or of all), and pass it `settings`."""
-    flags = {name: flag for name, flag in FLAGS.items() if flag.section in sections or not sections}
+    flags = {
+        name: flag for name, flag in FLAGS.items() if {flag.section, flag.also} & {*sections} or not sections
+    }
 
     def option(name: str, kind: Any, metavar: str, text: str, panel: str) -> inspect.Parameter:
         details = typer.Option(
