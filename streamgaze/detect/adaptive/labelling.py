@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from streamgaze.detect.adaptive import drift, grid, motion, network, onset
+from streamgaze.detect.adaptive import drift, grid, motion, network, onset, runs
 from streamgaze.detect.adaptive.network import DRIFT, MOTION, OUTPUTS, Singles
 from streamgaze.detect.classifier import Classifier
 from streamgaze.detect.options import AdaptiveOptions
@@ -18,13 +18,6 @@ from streamgaze.kernels import Floats, Record, Records, inlined, layout, state, 
 HORIZON_S = 0.24
 BRIDGED_S = 0.085  # the longest step that is no loss, by default and at 30 Hz
 LONGEST_STEP_S = 0.6  # more would overrun the grid
-SHORTEST_FAST_S = 0.007
-SHORTEST_LOOK_S = 0.04
-STEADY_S = 0.05  # slow gaze next to a loss must last this long
-LONGEST_SWING_S = 0.06
-LONGEST_MOVE_S = 0.25
-LEAP_LEVEL, LONGEST_LEAP_S = math.log2(0.8**2), 0.1
-SWING_INTERVAL_S = 0.0105  # a slower tracker cannot show an oscillation
 DECIDE_EVERY = 10  # ticks
 HOLD_S = 0.1  # fixation and pursuit each last this long, before and after a change between them
 RESOLVE = 0.5  # how sure the network must be to make such a change, as log odds
@@ -72,7 +65,7 @@ def _label(
         if closing:
             grid.finish(ticks, s)
             _judge(ring, s, ticks, weights, scratch, trace, now)
-            _close(ring, s)
+            runs.close(ring, s)
             _finalise(ring, s, ticks, weights, scratch, trace, math.inf)
         if row.kind > FILLED:
             s.judged = s.final = now + 1
@@ -123,93 +116,15 @@ def _judge(
                     s.verdict == motion.SWING and s.run_label in (FIXATION, OTHER)
                 )
                 leapt = denied and motion.is_plain_leap(ticks, tick, step)
-                if step > SHORTEST_FAST_S:
+                if step > runs.SHORTEST_FAST_S:
                     s.jumped = leapt or scratch[OUTPUTS + motion.JUMP] > 0
                 elif leapt:
                     s.verdict = motion.FAST
             row.starts = s.jumped and s.verdict == motion.SLOW and s.run_label == FIXATION
-            _continue_run(ring, s, ticks, row, _LABELS[s.verdict])
+            runs.continue_run(ring, s, ticks, row, _LABELS[s.verdict])
             s.judged_t = row.t
         row.label = s.run_label
         s.judged += 1
-
-
-@inlined
-def _continue_run(ring: Records, s: Record, ticks: Records, row: Record, label: int) -> None:
-    if label == PSO:
-        follows = s.run_label == SACCADE or (s.run_label == PSO and row.t - s.run_t < LONGEST_SWING_S)
-        if not follows:  # a slow tracker may have missed all but the end of the saccade
-            label = SACCADE if row.interval > SWING_INTERVAL_S and s.run_label == FIXATION else FIXATION
-    if label != FIXATION and row.t - s.slow_t > LONGEST_MOVE_S:
-        label = OTHER
-    if label != s.run_label or row.starts:
-        if s.run_label != FIXATION and s.earlier_label == label == FIXATION and _has_leapt(ticks, s, row):
-            _relabel_run(ring, s, SACCADE)
-            s.run_label, s.run_t = SACCADE, row.t - SHORTEST_LOOK_S
-        _end_run(ring, s, row.t, label)
-    if s.run_label == FIXATION:
-        s.slow_t = row.t
-
-
-@streaming_kernel
-def _end_run(ring: Records, s: Record, t: float, following: int) -> None:
-    """A run that is too short to be an event joins a neighbour."""
-    lasted, label, earlier = t - s.run_t, s.run_label, s.earlier_label
-    if label == FIXATION and lasted < SHORTEST_LOOK_S:
-        if following == SACCADE and earlier in (SACCADE, PSO) and lasted < SHORTEST_LOOK_S / 2:
-            label = earlier
-        elif following == FIXATION and earlier in (FIXATION, SACCADE):
-            label = SACCADE  # one jump, seen at several samples
-        else:
-            label = OTHER
-    elif label == OTHER and earlier == following == FIXATION and lasted < SHORTEST_LOOK_S / 2:
-        label = FIXATION
-    elif label == OTHER and earlier == FIXATION and following == SACCADE and lasted < SHORTEST_LOOK_S / 2:
-        label = SACCADE
-    elif label != FIXATION and lasted < SHORTEST_FAST_S:
-        label = following if label == PSO or earlier == OTHER else earlier
-        if label == PSO and earlier != PSO:
-            label = SACCADE
-    if label != s.run_label:
-        _relabel_run(ring, s, label)
-    if following == PSO and label != SACCADE and label != PSO:
-        following = FIXATION
-    resumes = label == following and label != s.run_label
-    s.earlier_label, s.run_label = label, following
-    s.run_first, s.run_t = s.judged, t - (SHORTEST_LOOK_S if resumes and label == earlier else 0.0)
-
-
-@inlined
-def _has_leapt(ticks: Records, s: Record, row: Record) -> bool:
-    """Whether gaze is clearly elsewhere after a brief run. That is a saccade, however unlike one it looked."""
-    if row.t - s.run_t > LONGEST_LEAP_S:
-        return False
-    before, after = grid.tick_of(s, s.slow_t), grid.tick_of(s, row.t)
-    leap = grid.mean(ticks, after, after + 12) - grid.mean(ticks, before - 12, before)
-    return bool(grid.level(leap, 0.0) > max(LEAP_LEVEL, s.middle_noise - 8))
-
-
-@streaming_kernel
-def _relabel_run(ring: Records, s: Record, label: int) -> None:
-    for member in range(max(s.run_first, s.final), s.judged):
-        row = ring[member & (len(ring) - 1)]
-        row.label, row.starts = label, False
-
-
-@streaming_kernel
-def _close(ring: Records, s: Record) -> None:
-    """Whatever leads into a loss may be the lid's work, so it becomes part of the loss."""
-    s.open = False
-    mask, lid = len(ring) - 1, s.judged
-    for member in range(s.judged - 1, s.final - 1, -1):
-        row = ring[member & mask]
-        if row.label == FIXATION and ring[(lid - 1) & mask].t - row.t >= STEADY_S:
-            break
-        if row.label != FIXATION or row.starts or (member == s.final and s.look == OTHER):
-            lid = member
-    for member in range(lid, s.judged):
-        row = ring[member & mask]
-        row.label, row.kind, row.starts = OTHER, PADDED, False
 
 
 @streaming_kernel
@@ -234,13 +149,13 @@ def _finalise(
         row = ring[s.final & (len(ring) - 1)]
         if row.t >= until:
             return
-        if not s.landed and row.label == FIXATION and _last_of_spell(ring, s).t - row.t < STEADY_S:
+        if not s.landed and row.label == FIXATION and _last_of_spell(ring, s).t - row.t < runs.STEADY_S:
             row.label = OTHER
         if row.label != FIXATION:
             s.look = OTHER
             if not s.landed:  # and so may whatever leads out of a loss
                 row.label, row.kind = OTHER, PADDED
-            elif row.label == PSO and row.interval > SWING_INTERVAL_S:
+            elif row.label == PSO and row.interval > runs.SWING_INTERVAL_S:
                 row.label = OTHER
         else:
             tick = grid.tick_of(s, row.t)

@@ -53,9 +53,8 @@ def _compiled(shape: tuple[int, ...], first_weight: int) -> Any:
             ]
             sums = [rows[-1], *[vector(None)] * 3]  # four, so that each addition need not wait for the last
             for k, value in enumerate(values):
-                spread = builder.shuffle_vector(
-                    builder.insert_element(vector(None), value, whole(0)), vector(None), everywhere
-                )
+                alone = builder.insert_element(vector(None), value, whole(0))
+                spread = builder.shuffle_vector(alone, vector(None), everywhere)
                 sums[k % 4] = builder.fadd(
                     sums[k % 4], builder.fmul(rows[k], spread, flags=_FUSED), flags=_FUSED
                 )
