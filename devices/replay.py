@@ -9,7 +9,7 @@ import numpy as np
 
 from streamgaze.detect.clean import BACKWARD_JUMP_S
 from streamgaze.errors import SettingsError
-from streamgaze.inputs import Chunk, Input, Join, Leave, Mark, Note, Playback, Silence
+from streamgaze.inputs import Chunk, Health, Input, Join, Leave, Mark, Note, Playback, Silence
 from streamgaze.kernels import Floats
 from streamgaze.pipeline.admission import place
 from streamgaze.playback_markers import playback_in
@@ -40,7 +40,7 @@ def open_files(addresses: Sequence[str], context: Context) -> list[StoredSource]
 class FileReplay(StoredSource):
     def __init__(self, recordings: Sequence[Recording], notes: Sequence[str], context: Context) -> None:
         self._notes = [Note(text) for text in notes]
-        self._settings = context.settings
+        self.recordings, self._settings = recordings, context.settings
         self._origins = list(zip(recordings, video_starts(recordings, context), strict=True))
         self.seek(-math.inf)
         self.start = self.next_time()
@@ -115,6 +115,8 @@ class _Track:
             if session.since is not None:
                 join.since = session.since + session.origin - origin
         self.opening: list[Input] = [join, *remarks, *(Note(text, self._name) for text in notes)]
+        if recording.missing:
+            self.opening.append(Health(self._name, None, None, recording.missing))
         if self.next_time == math.inf:
             self.opening.append(Leave(self._name))
 

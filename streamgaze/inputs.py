@@ -55,8 +55,8 @@ class Health(Input):
     """What the connection to a live viewer is like."""
 
     viewer: str
-    lag_s: float
-    clock_offset_s: float
+    lag_s: float | None
+    clock_offset_s: float | None
     missing: int
 
 

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from streamgaze.errors import SettingsError, SourceError
 from streamgaze.inputs import Chunk, Input
+from streamgaze.recording import Recording
 from streamgaze.settings import Settings
 from streamgaze.stimulus import Stimulus
 
@@ -39,6 +40,7 @@ class StoredSource(ABC):
 
     start: float
     end: float
+    recordings: Sequence[Recording] = ()  # each viewer's samples, if the source holds them so
 
     @abstractmethod
     def opening(self) -> list[Input]:

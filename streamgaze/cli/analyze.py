@@ -1,38 +1,55 @@
 """`analyze`: tables from recorded gaze."""
 
-import os
 from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from streamgaze.cli.preparation import prepare
 from streamgaze.cli.terminal import progress_bar, tell_notices
-from streamgaze.errors import OutputError, SourceError
-from streamgaze.results.analysis import FILES, Results, replay_flat_out
-from streamgaze.results.folder import refuse_to_overwrite, staged
+from streamgaze.errors import SettingsError, SourceError
+from streamgaze.results.analysis import TABLES, Results, replay_flat_out
+from streamgaze.results.folder import refuse_as_output, refuse_to_overwrite, staged
+from streamgaze.results.samples import labelled_samples
+from streamgaze.results.tables import write_table
 from streamgaze.settings import Settings
 from streamgaze.sources import StoredSource
 
 _COUNTED = ("fixation", "saccade", "pursuit", "blink", "merged_saccade", "cluster", "frame")
 
 
-def analyze_sources(
-    addresses: Sequence[str], settings: Settings, out: Path, overwrite: bool, as_live: bool
-) -> None:
-    if out.is_dir() and any(os.path.realpath(address) == os.path.realpath(out) for address in addresses):
-        raise OutputError(f"In {out} the results would later be read as viewers: choose another --out.")
-    if not overwrite:
-        refuse_to_overwrite(out, FILES)
-    pipeline, sources = prepare(addresses, settings, as_live)
+class AnalyzeOptions(NamedTuple):
+    out: Path
+    overwrite: bool
+    as_live: bool
+    suffix: str
+    samples: bool
+
+
+def analyze_sources(addresses: Sequence[str], settings: Settings, options: AnalyzeOptions) -> None:
+    out, suffix = options.out, options.suffix
+    if suffix not in ("csv", "parquet"):
+        raise SettingsError(f"There is no format '{suffix}': choose csv or parquet.")
+    if options.samples and options.as_live:
+        raise SettingsError("The feed sends no labels per sample, so --samples does not go with --as-live.")
+    refuse_as_output(out, addresses)
+    if not options.overwrite:
+        refuse_to_overwrite(out, [*(f"{name}.{suffix}" for name in TABLES), "settings.toml"])
+    pipeline, sources = prepare(addresses, settings, options.as_live)
     stored = [source for source in sources if isinstance(source, StoredSource)]
     if len(stored) < len(sources):
         raise SourceError(
             "analyze reads files: record a live source with `streamgaze run`, and analyze that."
         )
     results = Results(pipeline)
-    with staged(out, overwrite) as folder, progress_bar("Analysing") as progress:
+    with staged(out, options.overwrite) as folder, progress_bar("Analysing") as progress:
         for messages in replay_flat_out(pipeline, stored, progress):
             results.add(messages)
-        results.write(folder)
+        results.write(folder, suffix)
+        if options.samples:
+            viewers = [
+                (r, pipeline.viewers[r.name].join.screen) for source in stored for r in source.recordings
+            ]
+            write_table(folder / f"samples.{suffix}", labelled_samples(viewers, settings))
     tell_notices(results.notices)
     counts = {"viewer": len(pipeline.viewers), **{kind: results.counts[kind] for kind in _COUNTED}}
     print(", ".join(f"{n:,} {kind.replace('_', ' ')}{'s' * (n != 1)}" for kind, n in counts.items()) + ".")

@@ -89,15 +89,35 @@ def analyze(
     out: Annotated[Path, typer.Option(metavar="DIR", help="The folder for the results.")],
     overwrite: o.Overwrite = False,
     as_live: o.AsLive = False,
+    kind: Annotated[str, typer.Option("--format", metavar="csv|parquet", help="Of the tables.")] = "csv",
+    samples: Annotated[
+        bool, typer.Option("--samples", help="Also write each sample with its label.")
+    ] = False,
 ) -> None:
     """Process recorded gaze at once, and write tables."""
-    from streamgaze.cli.analyze import analyze_sources
+    from streamgaze.cli.analyze import AnalyzeOptions, analyze_sources
 
-    analyze_sources(sources, settings, out, overwrite, as_live)
+    analyze_sources(sources, settings, AnalyzeOptions(out, overwrite, as_live, kind.lower(), samples))
 
 
 @app.command()
-@with_settings("table", "screen")
+@with_settings("table", "screen", "lsl")
+def export(
+    settings: Any,
+    sources: o.Sources,
+    out: Annotated[Path, typer.Option(metavar="DIR", help="The folder to write.")],
+    kind: Annotated[str, typer.Option("--format", metavar="csv|parquet|bids")] = "csv",
+    task: Annotated[str, typer.Option(help="The task's name in BIDS.")] = "viewing",
+    overwrite: o.Overwrite = False,
+) -> None:
+    """Write the samples of any file or recording as plain tables or BIDS."""
+    from streamgaze.cli.export import export_sources
+
+    export_sources(sources, settings, out, kind.lower(), task, overwrite)
+
+
+@app.command()
+@with_settings("table", "screen", "lsl")
 def inspect(
     settings: Any,
     file: Annotated[Path, typer.Argument(help="A file or a folder.")],

@@ -18,7 +18,7 @@ from streamgaze.kernels import Floats
 from streamgaze.messages import Notice
 from streamgaze.pipeline.admission import place
 from streamgaze.results.folder import refuse_to_overwrite, staged
-from streamgaze.results.tables import write_csv
+from streamgaze.results.tables import write_table
 from streamgaze.scoring.codes import EMPTY, Codebook
 from streamgaze.scoring.measures import CLASSES, Coded, Labels, Score, classes_used, score, score_coders
 from streamgaze.screen import Screen
@@ -74,7 +74,7 @@ def compare_files(
         with staged(out, overwrite) as folder:
             table = [(kind, name, *figures) for kind, name, figures in rows]
             frame = pl.DataFrame(table, ["class", "detector", *Score._fields], orient="row")
-            write_csv(folder / SCORES, [frame.fill_nan(None)])
+            write_table(folder / SCORES, [frame.fill_nan(None)])
             _plot([folder / name for name in plots], viewers, found)
         print(f"\nThe scores and plots are in {out}")
 

@@ -1,5 +1,6 @@
 """`inspect`: what a file holds, and how it was understood."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -7,15 +8,25 @@ import msgspec
 
 from streamgaze.cli.terminal import printable, progress_bar
 from streamgaze.devices.files.reading import read_paths
+from streamgaze.errors import SettingsError
+from streamgaze.inputs import Mark
+from streamgaze.pipeline.admission import geometry_of, pixel_screen
 from streamgaze.recording import Recording
 from streamgaze.settings import Settings
+
+NAMED_MARKERS = 5
+_GEOMETRY_WORDS = {
+    ("width_px", "height_px"): "{:g}x{:g} px",
+    ("width_cm", "height_cm"): "{:g}x{:g} cm",
+    ("distance_cm",): "{:g} cm away",
+}
 
 
 def inspect_path(path: Path, settings: Settings, as_json: bool) -> None:
     with progress_bar("Reading") as progress:
         recordings, skipped = read_paths([path], settings.table, progress)
     formats = ", ".join(dict.fromkeys(recording.format for recording in recordings))
-    viewers = [_describe(recording) for recording in recordings]
+    viewers = [_describe(recording, settings) for recording in recordings]
     if as_json:
         described = msgspec.json.encode({"format": formats, "viewers": viewers, "notes": skipped})
         print(msgspec.json.format(described).decode())
@@ -25,7 +36,17 @@ def inspect_path(path: Path, settings: Settings, as_json: bool) -> None:
         print(printable(line))
 
 
-def _describe(recording: Recording) -> dict[str, Any]:
+def _describe(recording: Recording, settings: Settings) -> dict[str, Any]:
+    device, first, unit, origin = recording.device, recording.first_valid, recording.unit, recording.origin
+    with suppress(SettingsError):  # no screen is known, so the file's own unit stays
+        if first and (screen := pixel_screen(recording.name, device, settings, "")):
+            x, y = device.to_pixels(*first, screen)
+            first, unit, origin = (float(x), float(y)), "px", "top-left"
+    shared = [
+        item.text for item in (recording.session.shared if recording.session else ()) if type(item) is Mark
+    ]
+    texts = [text for _, text in recording.markers] + shared
+    geometry = msgspec.structs.asdict(geometry_of(recording.name, device, settings))
     return {
         "name": recording.name,
         "samples": recording.samples,
@@ -34,15 +55,27 @@ def _describe(recording: Recording) -> dict[str, Any]:
         "rate_hz": recording.rate_hz,
         "duration_s": recording.duration_s,
         "first_t": recording.first_t,
-        "first_valid": recording.first_valid,
-        "unit": recording.unit,
-        "origin": recording.origin,
+        "first_valid": first,
+        "unit": unit,
+        "origin": origin,
+        "eyes": recording.eyes or None,
+        "scene_camera": recording.scene,
+        "geometry": {name: value for name, value in geometry.items() if value is not None},
+        "markers": len(texts),
+        "first_markers": list(dict.fromkeys(texts))[:NAMED_MARKERS],
         "notes": recording.notes,
     }
 
 
 def _in_words(viewer: dict[str, Any]) -> list[str]:
     first = "({:g}, {:g})".format(*viewer["first_valid"]) if viewer["first_valid"] else "none"
+    known = viewer["geometry"]
+    geometry = [
+        words.format(*map(known.get, names))
+        for names, words in _GEOMETRY_WORDS.items()
+        if known.keys() >= {*names}
+    ]
+    markers = ", ".join(repr(text[:40]) for text in viewer["first_markers"])
     return [
         "",
         viewer["name"],
@@ -50,6 +83,9 @@ def _in_words(viewer: dict[str, Any]) -> list[str]:
             **viewer
         ),
         f"  {viewer['lost']:,} lost ({viewer['lost'] / viewer['samples']:.1%})",
+        f"  eyes: {viewer['eyes'] or 'one position per sample'}",
         f"  positions in {viewer['unit']} from the {viewer['origin']}; first valid {first}",
+        f"  {'scene camera' if viewer['scene_camera'] else 'screen'}: {', '.join(geometry) or 'not stated'}",
+        f"  markers: {viewer['markers']:,}" + (markers and f", such as {markers}"),
         *(f"  note: {note}" for note in viewer["notes"]),
     ]

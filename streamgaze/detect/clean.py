@@ -18,8 +18,8 @@ MAX_TANGENT = 11.4
 
 _STATE = layout(
     floats="centre_x centre_y scale_x scale_y max_gap padding max_blink "
-    "last_t last_x last_y measured_t resumed_t interval credit held_t held_x held_y absent_s",
-    ints="written settled measured_row steps seen lost dropped jumps held_index",
+    "last_t last_x last_y measured_t resumed_t interval credit held_t held_x held_y absent_s tracked_s",
+    ints="written settled measured_row steps seen lost dropped jumps breaks held_index",
     flags="open in_loss holding",
 )
 
@@ -97,7 +97,7 @@ def _longest_step(s: Record) -> float:
 def _append(ring: Records, s: Record, t: float, x: float, y: float, index: int) -> None:
     step = t - s.last_t
     if not 0 <= step <= _longest_step(s):
-        _bridge(ring, s, step)
+        _bridge(ring, s, t, step)
     else:
         s.credit = min(s.credit + step * MAX_RATE_HZ, MAX_BURST)
         if s.credit < 1:
@@ -143,8 +143,11 @@ def _write(ring: Records, s: Record, t: float, kind: int, index: int) -> Record:
 
 
 @streaming_kernel
-def _bridge(ring: Records, s: Record, step: float) -> None:
+def _bridge(ring: Records, s: Record, t: float, step: float) -> None:
     """Deal with a step that is no ordinary one. It is NaN before the first sample."""
+    # With the last stamp added, this is the time in ordinary steps, which so need no adding up.
+    s.tracked_s -= t if math.isnan(step) else step
+    s.breaks += 1
     if step < 0 or step > FORWARD_JUMP_S:
         s.jumps += 1
     elif step > 0:

@@ -38,6 +38,8 @@ class Counts(NamedTuple):
     absent_s: float  # time in gaps without any row
     interval_s: float
     last_t: float
+    breaks: int = 0  # the start, gaps and jumps
+    tracked_s: float = 0.0  # the time outside those
 
 
 class Detector:
@@ -102,9 +104,10 @@ class Detector:
         return self._pass(_NOTHING, _NOTHING, _NOTHING, True, notices)
 
     def counts(self) -> Counts:
-        fields = ["seen", "lost", "dropped", "jumps", "absent_s", "interval", "last_t"]
+        fields = ["seen", "lost", "dropped", "jumps", "absent_s", "interval", "last_t", "breaks"]
         row = self._cleaner[0]
-        return Counts(*(row[name].item() for name in fields))
+        counts = Counts(*(row[name].item() for name in fields))
+        return counts._replace(tracked_s=row["tracked_s"].item() + counts.last_t) if counts.breaks else counts
 
     def _pass(self, t: Floats, x: Floats, y: Floats, close: bool, notices: bool) -> list[Message]:
         needed = self._written - self._oldest + clean.rows_needed(len(t))

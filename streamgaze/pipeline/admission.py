@@ -11,13 +11,25 @@ from streamgaze.device import Device
 from streamgaze.errors import SettingsError
 from streamgaze.inputs import Announce, Chunk, Input, Join, Note
 from streamgaze.messages import Gaze, Message
-from streamgaze.screen import Screen
+from streamgaze.screen import Screen, ScreenSettings
 from streamgaze.settings import Settings
+
+
+def geometry_of(name: str, device: Device, settings: Settings) -> ScreenSettings:
+    return device.stated.under(settings.screen, device.given, settings.viewer(name))
+
+
+def pixel_screen(name: str, device: Device, settings: Settings, source: str) -> Screen | None:
+    """A screen that is good for converting to pixels and no more, or None where there is nothing to convert."""
+    if device.in_pixels:
+        return None
+    any_size = ScreenSettings() if device.unit == "deg" else ScreenSettings(None, None, 1, 1, 1)
+    return any_size.under(geometry_of(name, device, settings)).complete(source, device.scene)
 
 
 def place(name: str, source: str, device: Device, settings: Settings) -> tuple[Screen, bool, list[Note]]:
     """A viewer's screen, whether their gaze is in the stimulus's space, and what the user should know."""
-    geometry = device.stated.under(settings.screen, device.given, settings.viewer(name))
+    geometry = geometry_of(name, device, settings)
     screen = geometry.complete(source, device.scene)
     remarks = []
     if device.scene and not geometry.shares_stimulus:

@@ -60,6 +60,9 @@ class Pipeline:
         """Where each viewer who has joined looks at the end of these inputs, before any work on them."""
         return self._admission.newest_gaze(inputs, self.viewers)
 
+    def late(self, viewer: Viewer) -> int:
+        return self._audience.late[viewer.number]
+
     def process(self, inputs: Iterable[Input]) -> list[Message]:
         messages: list[Message] = []
         for item in inputs:
@@ -161,9 +164,7 @@ class Pipeline:
         return messages + self._close_frames() + self._report(viewer)
 
     def _report(self, viewer: Viewer) -> list[Message]:
-        return [
-            *viewer.quality.report(viewer.detector.counts(), viewer.state, self._audience.late[viewer.number])
-        ]
+        return [*viewer.quality.report(viewer.detector.counts(), viewer.state, self.late(viewer))]
 
     def _close_frames(self) -> list[Message]:
         if not self._audience.pending.count:

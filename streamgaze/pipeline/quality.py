@@ -14,13 +14,17 @@ class QualityMeter:
     def __init__(self, viewer: str) -> None:
         self._viewer = viewer
         self._before = Counts(0, 0, 0, 0, 0.0, 0.0, math.nan)
-        self._precision = _Precision()
+        self._precision, self._overall = _Precision(), _Precision()
         self._latest_precision: tuple[float | None, float | None] = (None, None)
         self._told_slow = False
         self.link: tuple[float | None, float | None, int] = (None, None, 0)  # lag, clock offset, missing
 
     def add(self, fixation: Fixation) -> None:
         self._precision.add(fixation)
+        self._overall.add(fixation)
+
+    def overall_precision(self) -> tuple[float | None, float | None]:
+        return self._overall.means() if self._overall.seconds else (None, None)
 
     def report(self, counts: Counts, state: str, late: int) -> list[Quality | Notice]:
         before, self._before = self._before, counts

@@ -23,12 +23,13 @@ from streamgaze.messages import (
     Saccade,
 )
 from streamgaze.pipeline.core import Pipeline
-from streamgaze.results.tables import Table, schema_of, write_csv
+from streamgaze.results.quality import quality_table
+from streamgaze.results.tables import Table, schema_of, write_table
 from streamgaze.saccades.options import ClusterSettings
 from streamgaze.saccades.window import label_segments, summarise
 from streamgaze.sources import StoredSource, flat_out
 
-FILES = ("events.csv", "saccades.csv", "clusters.csv", "frames.csv", "markers.csv", "settings.toml")
+TABLES = ("events", "saccades", "clusters", "frames", "markers", "quality")
 
 
 def replay_flat_out(
@@ -71,17 +72,15 @@ class Results:
                 table.add(group, rows)
         self.counts.update([message.type for message in messages])
 
-    def write(self, folder: Path) -> None:
+    def write(self, folder: Path, suffix: str) -> None:
         settings = self._pipeline.settings
         saccades, clusters = _clustered(pl.concat(self._saccades.batches()), settings.clusters)
         frames = pl.concat(self._frames.batches()).unique(["stimulus", "frame"], keep="last")
         frames = frames.sort("stimulus", "frame")
         self.counts["cluster"], self.counts["frame"] = len(clusters), len(frames)
-        write_csv(folder / "events.csv", self._events.batches())
-        write_csv(folder / "saccades.csv", [saccades])
-        write_csv(folder / "clusters.csv", [clusters])
-        write_csv(folder / "frames.csv", [frames])
-        write_csv(folder / "markers.csv", self._markers.batches())
+        tables = (self._events.batches(), [saccades], [clusters], [frames], self._markers.batches())
+        for name, batches in zip(TABLES, (*tables, [quality_table(self._pipeline)]), strict=True):
+            write_table(folder / f"{name}.{suffix}", batches)
         (folder / "settings.toml").write_bytes(settings.as_toml())
         for table in (self._events, self._saccades, self._frames, self._markers):
             table.close()

@@ -15,6 +15,11 @@ def refuse_to_overwrite(folder: Path, names: Iterable[str]) -> None:
         raise OutputError(f"{folder / clashes[0]} already exists: choose another --out, or add --overwrite.")
 
 
+def refuse_as_output(folder: Path, sources: Iterable[str]) -> None:
+    if folder.is_dir() and any(os.path.realpath(source) == os.path.realpath(folder) for source in sources):
+        raise OutputError(f"In {folder} the results would later be read as viewers: choose another --out.")
+
+
 @contextmanager
 def staged(folder: Path, overwrite: bool) -> Iterator[Path]:
     """A scratch folder to write in. Its contents move to `folder` if the block succeeds."""

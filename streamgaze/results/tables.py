@@ -3,12 +3,14 @@
 import tempfile
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Any, get_args
 
 import msgspec
 import polars as pl
 from polars.datatypes import DataTypeClass
+from polars.io.plugins import register_io_source
 
 _BATCH_BYTES = 16 << 20
 _DTYPES: dict[Any, DataTypeClass] = {str: pl.String, int: pl.Int64, float: pl.Float64, bool: pl.Boolean}
@@ -57,7 +59,13 @@ class Table:
         self._file.close()
 
 
-def write_csv(path: Path, batches: Iterable[pl.DataFrame]) -> None:
+def write_table(path: Path, batches: Iterable[pl.DataFrame]) -> None:
+    """As CSV or Parquet, by the file's suffix, with one batch in memory at a time."""
+    if path.suffix == ".parquet":
+        rest = iter(batches)
+        first = next(rest)
+        register_io_source(lambda *_: chain([first], rest), schema=first.schema).sink_parquet(path)
+        return
     # A spreadsheet would run a cell that starts like a formula. The apostrophe keeps it text.
     as_text = pl.col(pl.String).str.replace(r"^([=+\-@\t\r])", "'$1")
     with path.open("wb") as file:
