@@ -1,6 +1,7 @@
 """`export`: any recorded source as plain tables or as BIDS."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 import msgspec
@@ -8,6 +9,7 @@ import msgspec
 from streamgaze.cli.terminal import progress_bar, tell_notices
 from streamgaze.devices.files.reading import read_paths
 from streamgaze.errors import SettingsError, SourceError
+from streamgaze.inputs import Playback
 from streamgaze.messages import Notice
 from streamgaze.pipeline.admission import geometry_of, pixel_screen
 from streamgaze.recording import Recording
@@ -49,11 +51,18 @@ def export_sources(
 
 def _for_reading_back(recordings: Sequence[Recording], names: Sequence[str], settings: Settings) -> Settings:
     """Plain tables hold no geometry, nor when the session began."""
-    viewers = {
-        name: ViewerSettings(**msgspec.structs.asdict(geometry_of(r.name, r.device, settings)))
-        for name, r in zip(names, recordings, strict=True)
-    }
+    viewers = {}
+    for name, recording in zip(names, recordings, strict=True):
+        known = geometry_of(recording.name, recording.device, settings)
+        viewers[name] = ViewerSettings(**msgspec.structs.asdict(known))
+        with suppress(SettingsError):  # a field of view becomes the screen that matches it
+            viewers[name] = ViewerSettings(**msgspec.structs.asdict(known.complete("", recording.scene)))
     frames, origins = settings.frames, {r.session.origin if r.session else None for r in recordings}
-    if frames.video_start is None and len(origins) == 1:
+    changes = (item for r in recordings if r.session for item in r.session.shared if type(item) is Playback)
+    if (
+        frames.video_start is None
+        and len(origins) == 1
+        and not any(c.action in ("start", "shown") for c in changes)
+    ):
         frames = msgspec.structs.replace(frames, video_start=origins.pop())
     return msgspec.structs.replace(settings, viewers=viewers, frames=frames, table=type(settings.table)())
