@@ -23,6 +23,10 @@ def without_lost(cells: pl.Series) -> pl.Series:
     return cells.to_frame().select(kept).to_series()
 
 
+def trimmed(role: str) -> pl.Expr:
+    return pl.col(role).cast(pl.String).str.strip_chars().fill_null("")
+
+
 def _grouped(mark: str, decimals: str = "") -> str:
     """The pattern of a number whose thousands are set off by `mark`."""
     return rf"^[+-]?[1-9]\d{{0,2}}([{mark}]\d{{3}})+{decimals}$"

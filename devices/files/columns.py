@@ -9,6 +9,10 @@ from functools import lru_cache
 from streamgaze.errors import NotARecordingError, SourceError
 from streamgaze.recording import TableOptions
 
+from .profiles import PLAIN_TABLE, POSITIONS, SIDES, Profile
+from .vendors import VENDORS
+
+MEASURES = ("time", "fine_time", *POSITIONS)
 MAX_TITLE_LINES = 200
 MAX_COLUMNS = 2000
 SEPARATORS = ",\t;|"
@@ -24,41 +28,6 @@ _UNIT_WORDS = {
     "other": "mm cm m rad radians percent pct % min minutes",
 }
 _UNITS = {word: unit for unit, words in _UNIT_WORDS.items() for word in words.split()}
-_POSITIONS = "gaze gazepoint gazepos gazeposition por pog - pos position coord coordinate screen eye"
-
-
-@dataclass(frozen=True)
-class Profile:
-    """A kind of table: its name, and each role's column names (letters and digits only), best first."""
-
-    format: str
-    names: dict[str, list[str]]
-
-
-def _position_names(axis: str) -> list[str]:
-    words = [word.strip("-") for word in _POSITIONS.split()]
-    return [name for word in words for name in (word + axis, axis + word)]
-
-
-PLAIN_TABLE = Profile(
-    "table",
-    {
-        "time": (  # noqa: SIM905
-            "t time timestamp timestamps ts gazetime gazetimestamp sampletime recordingtime "
-            "recordingtimestamp elapsed elapsedtime timeelapsed devicetime devicetimestamp systemtime "
-            "systemtimestamp unixtime unixtimestamp epochtime datetime clock clocktime times zeit temps "
-            "tiempo s sec seconds ms msec millis milliseconds microseconds nanoseconds"
-        ).split(),
-        "x": _position_names("x"),
-        "y": _position_names("y"),
-        "viewer": [
-            word + ending
-            for word in ("viewer", "participant", "subject", "subj", "observer")
-            for ending in ("", "id", "name", "nr", "no", "number", "code")
-        ],
-    },
-)
-PROFILES = (PLAIN_TABLE,)
 
 
 @dataclass(frozen=True)
@@ -79,6 +48,16 @@ class Header:
     columns: dict[str, Column]
     notes: list[str]
 
+    @property
+    def position(self) -> tuple[Column, Column]:
+        """The first pair of x and y columns."""
+        side = next(side for side in SIDES if side + "x" in self.columns)
+        return self.columns[side + "x"], self.columns[side + "y"]
+
+    @property
+    def scene(self) -> bool:
+        return _has(self.cells, self.profile.scene)
+
 
 def split_cells(line: str, separator: str) -> list[str]:
     try:
@@ -93,10 +72,11 @@ def find_header(lines: list[str], options: TableOptions) -> Header:
     for number, line in enumerate(lines, 1):
         for separator in (mark for mark in SEPARATORS if mark in line):
             cells = split_cells(line, separator)
-            for profile in PROFILES:
-                found = {role: _candidates(cells, role, profile, options) for role in profile.names}
-                missing = [role for role in ("time", "x", "y") if not found[role]]
-                if missing and (not closest[1] or 3 - len(missing) > closest[0]):
+            for profile in (*(vendor for vendor in VENDORS if _fits(cells, vendor)), PLAIN_TABLE):
+                found = _roles(cells, profile, options)
+                per_eye = "left_x" in found or "right_x" in found
+                missing = [role for role in ("time", *(() if per_eye else "xy")) if role not in found]
+                if missing and profile is PLAIN_TABLE and (not closest[1] or 3 - len(missing) > closest[0]):
                     closest = (3 - len(missing), cells, missing)
                 elif not missing and not _is_remark(line, lines[number:], separator, len(cells)):
                     header = _header(profile, number, separator, cells, found, options)
@@ -114,10 +94,35 @@ def find_header(lines: list[str], options: TableOptions) -> Header:
     raise refusal(f"it has no {wanted} column among {listed(cells)}; name the right ones with {flags}.")
 
 
+def _has(cells: list[str], pattern: str) -> bool:
+    return bool(pattern) and any(map(re.compile(pattern).fullmatch, map(name_key, cells)))
+
+
+def _fits(cells: list[str], vendor: Profile) -> bool:
+    own_x = "|".join(pattern for side in SIDES for pattern in vendor.names.get(side + "x", []))
+    return _has(cells, vendor.signature) and _has(cells, own_x)
+
+
+def _roles(cells: list[str], profile: Profile, options: TableOptions) -> dict[str, list[tuple[int, Column]]]:
+    """The candidates for each role that has some. Half a position counts only if there is no whole one."""
+    roles = dict.fromkeys([*profile.names, "x", "y", "viewer", "stimulus"])
+    found = {role: ranked for role in roles if (ranked := _candidates(cells, role, profile, options))}
+    whole = [side for side in SIDES if side + "x" in found and side + "y" in found]
+    kept = whole or [""]
+    if options.x_column or options.y_column:  # A vendor's eye, chosen by name, keeps its own marks of loss.
+        chosen = [found[axis][0][1] for axis in "xy" if axis in found]
+        eyes = [side for side in whole if side and chosen == [found[side + axis][0][1] for axis in "xy"]]
+        kept = eyes if eyes and profile.signature else [""]
+    unused = {side + axis for side in SIDES if side not in kept for axis in "xy"}
+    if options.time_column:
+        unused.add("fine_time")
+    return {role: ranked for role, ranked in found.items() if role not in unused}
+
+
 def _with_units_row(header: Header, following: list[str]) -> Header:
     """The header extended by the next line, if that gives units where a row has its numbers."""
     cells = dict(enumerate(split_cells("".join(following), header.separator)))
-    measured = {role: header.columns[role] for role in ("time", "x", "y")}
+    measured = {role: header.columns[role] for role in MEASURES if role in header.columns}
     words = {role: cells.get(column.index, "") for role, column in measured.items()}
     units = {role: parse_name(word)[2] for role, word in words.items()}
     if not any(units.values()) or re.search(r"\d", "".join(words.values())):
@@ -145,25 +150,31 @@ def _header(
 ) -> Header:
     if len(cells) > MAX_COLUMNS:
         raise SourceError(f"it has {len(cells):,} columns, and the limit is {MAX_COLUMNS:,}.")
-    if options.viewer_column and not found["viewer"]:
-        raise SourceError(
-            f"it has no column {options.viewer_column!r} among {listed(cells)}; correct --viewer-column."
-        )
-    columns, notes = {}, []
+    if profile.refusal:
+        raise NotARecordingError(profile.refusal)
+    for role in ("viewer", "stimulus"):
+        if (chosen := getattr(options, f"{role}_column")) and role not in found:
+            raise SourceError(f"it has no column {chosen!r} among {listed(cells)}; correct --{role}-column.")
+    columns, notes = {}, [profile.remark] if profile.remark else []
     for role, ranked in found.items():
-        if not ranked:
-            continue
         (rank, best), *others = ranked
+        if role == "marker":
+            columns |= {f"marker:{column.index}": column for _, column in ranked}
+            continue
+        flag = role[-1] if role in POSITIONS else role
+        if not hasattr(options, f"{flag}_column") or (profile.signature and others and others[0][0] > rank):
+            others = []
         if others and others[0][0] == rank and others[0][1].unit == best.unit:
             raise SourceError(
                 f"both {best.name!r} and {others[0][1].name!r} could be the {role} column; "
-                f"give them different names and choose one with --{role}-column."
+                f"give them different names and choose one with --{flag}-column."
             )
         if others:
             rivals = listed([column.name for _, column in others])
-            notes.append(f"Took {best.name!r} as {role}, not {rivals}; --{role}-column chooses another.")
+            notes.append(f"Took {best.name!r} as {role}, not {rivals}; --{flag}-column chooses another.")
         columns[role] = best
-    if len({column.index for column in columns.values()}) < len(columns):
+    distinct = [column.index for role, column in columns.items() if role in (*MEASURES, "viewer")]
+    if len(set(distinct)) < len(distinct):
         raise SourceError("one column is named for two roles; correct the --...-column options.")
     return Header(profile, line, separator, cells, columns, notes)
 
@@ -172,7 +183,7 @@ def _candidates(
     cells: list[str], role: str, profile: Profile, options: TableOptions
 ) -> list[tuple[int, Column]]:
     """The columns that could fill a role, each with its rank, best first."""
-    chosen, usual = getattr(options, f"{role}_column", None), profile.names[role]
+    chosen, usual = getattr(options, f"{role}_column", None), profile.names.get(role, [])
     ranked = []
     for index, cell in enumerate(cells):
         whole, bare, unit = parse_name(cell)
@@ -181,10 +192,17 @@ def _candidates(
             matches = [cell == chosen, whole == wanted, bare == wanted]
             if any(matches):
                 ranked.append((matches.index(True), Column(index, cell, unit)))
+        elif profile.signature:
+            fits = [rank for rank, pattern in enumerate(usual) if re.fullmatch(pattern, name_key(cell))]
+            ranked += [(rank, Column(index, cell, unit)) for rank in fits[:1]]
         elif bare in usual:
             ranked.append((usual.index(bare), Column(index, cell, unit)))
     ranked.sort(key=lambda entry: (entry[0], entry[1].unit not in (options.unit or "px", options.time_unit)))
     return [entry for entry in ranked if entry[0] == ranked[0][0]] if chosen else ranked
+
+
+def name_key(name: str) -> str:
+    return parse_name(name)[0]
 
 
 @lru_cache(maxsize=4096)

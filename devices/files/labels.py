@@ -10,7 +10,7 @@ import polars as pl
 from streamgaze.errors import NotARecordingError, SourceError
 from streamgaze.recording import Recording
 
-from .columns import Column, Header, listed
+from .columns import MEASURES, Column, Header, listed
 
 MAX_CODERS = 50
 _USUAL_NAME = re.compile(r"(?i)^(label|coder|rater)|labels?$")
@@ -33,7 +33,8 @@ class LabelledRecording(Recording):
 
 def with_labels(header: Header, names: Sequence[str]) -> Header:
     """The header with a role for each of these columns that it has or, if none is named, for the usual ones."""
-    taken, wanted = {column.index for column in header.columns.values()}, {name.casefold() for name in names}
+    taken = {column.index for role, column in header.columns.items() if role in (*MEASURES, "viewer")}
+    wanted = {name.casefold() for name in names}
     found = [
         Column(index, cell, None)
         for index, cell in enumerate(header.cells)

@@ -11,7 +11,7 @@ import polars as pl
 from streamgaze.errors import SourceError
 
 from .cells import LOST_WORDS
-from .columns import Header, split_cells
+from .columns import MEASURES, Header, split_cells
 
 
 class RowSplitter:
@@ -32,6 +32,7 @@ class RowSplitter:
                 self.count("Left out the last line, which is cut off", self._next_line)
                 block = b""
             block += b"\n"
+        block, messages = self._lift_messages(block)
         codes = np.frombuffer(block, np.uint8)
         lines = int(np.count_nonzero(codes == ord("\n")))
         separators = np.count_nonzero(codes == ord(self._header.separator))
@@ -43,7 +44,30 @@ class RowSplitter:
             table = self._split_by_row(block)
         self._next_line += lines
         self._previous = block[-16_384:]
+        if self._header.profile.message_cell is not None:
+            text = pl.col("line").replace_strict(messages, default=None, return_dtype=pl.String)
+            table = table.with_columns((text if messages else pl.lit(None, pl.String)).alias("message"))
         return table
+
+    def _lift_messages(self, block: bytes) -> tuple[bytes, dict[int, str]]:
+        """The block with its short MSG rows made regular, and their texts by line."""
+        at, separator = self._header.profile.message_cell, self._header.separator
+        if at is None:
+            return block, {}
+        pieces, messages = [], {}
+        done, line = 0, self._next_line
+        for match in re.finditer(rb"MSG[^\n]*", block):
+            start = block.rfind(b"\n", 0, match.start()) + 1
+            cells = split_cells(block[start : match.end()].decode(errors="replace"), separator)
+            if cells[at : at + 1] == ["MSG"]:
+                line += block.count(b"\n", done, start)
+                messages[line] = " ".join(cells[3:]).strip().removeprefix("# Message:")
+                # SMI begins with the time, MSG and the trial. PyTribe's own time of a message is unreliable.
+                kept = cells[: 3 if at else 1]
+                row = separator.join(kept + [""] * (len(self._header.cells) - len(kept)))
+                pieces += [block[done:start], row.encode()]
+                done = match.end()
+        return b"".join([*pieces, block[done:]]), messages
 
     def count(self, oddity: str, line: int, rows: int = 1) -> None:
         self._oddities[oddity] += rows
@@ -57,8 +81,10 @@ class RowSplitter:
 
     def _split_regular(self, block: bytes, lines: int, numeric: list[str]) -> pl.DataFrame | None:
         header = self._header
-        roles = {column.index: role for role, column in header.columns.items()}
-        names = [roles.get(index, str(index)) for index in range(len(header.cells))]
+        roles = {role: str(column.index) for role, column in header.columns.items()}
+        names = [str(index) for index in range(len(header.cells))]
+        textual = {name for role, name in roles.items() if role not in numeric}
+        numeric = [name for name in roles.values() if name not in textual]
         # Between semicolons, 1.234 may be a thousand and more.
         for floats in (numeric, []) if header.separator != ";" else ([],):
             try:
@@ -67,11 +93,12 @@ class RowSplitter:
                     has_header=False,
                     separator=header.separator,
                     schema={name: pl.Float64 if name in floats else pl.String for name in names},
-                    columns=sorted(roles),
+                    columns=sorted(map(int, set(roles.values()))),
                     null_values=dict.fromkeys(floats, "NA") or None,
                 )
             except pl.exceptions.PolarsError:
                 continue
+            table = pl.DataFrame({role: table[name] for role, name in roles.items()})
             if len(table) != lines or (not floats and self._needs_a_closer_look(table, block)):
                 return None
             return table.with_row_index("line", self._next_line)
@@ -79,14 +106,17 @@ class RowSplitter:
 
     def _needs_a_closer_look(self, table: pl.DataFrame, block: bytes) -> bool:
         """Whether text columns may hold a repeated header, a comment or a quote after a space."""
-        repeated = table["x"].str.contains(self._header.columns["x"].name, literal=True).any()
+        x = self._header.position[0]
+        role = next(role for role, column in self._header.columns.items() if column == x)
+        repeated = table[role].str.contains(x.name, literal=True).any()
         return repeated or block.startswith(b"#") or b' "' in block
 
     def _split_by_row(self, block: bytes) -> pl.DataFrame:
         header = self._header
         width = len(header.cells)
         indices = [column.index for column in header.columns.values()]
-        x, y = header.columns["x"], header.columns["y"]
+        x, y = header.position
+        needed = [column.index for role, column in header.columns.items() if role in (*MEASURES, "viewer")]
         text = io.StringIO(block.decode(errors="replace"))
         reader = csv.reader(text, delimiter=header.separator, skipinitialspace=True)
         rows, lines = [], []
@@ -105,7 +135,7 @@ class RowSplitter:
                     self.count("Skipped a comment", here)
                     continue
                 if len(cells) != width:
-                    if "".join(cells[width:]).strip() or min(x.index, y.index) < len(cells) <= max(indices):
+                    if "".join(cells[width:]).strip() or min(x.index, y.index) < len(cells) <= max(needed):
                         raise SourceError(
                             f"line {here} has {len(cells)} cells where the header has {width}; "
                             "correct or delete that line."
@@ -128,8 +158,12 @@ class RowSplitter:
         cells = split_cells(line, header.separator) if line.strip() else []
         if not cells:
             return False
+        if (at := header.profile.message_cell) is not None and cells[at : at + 1] == ["MSG"]:
+            return len(cells) < 4
         earlier = self._previous.decode(errors="replace").split("\n")[1:-1][-200:]
         rows = [split_cells(row, header.separator) for row in earlier if row.strip()]
+        if header.profile.message_cell is not None:
+            rows = [row for row in rows if "MSG" not in row[:2]]
         if len(cells) < min(len(header.cells), len(rows[-1]) if rows else len(header.cells)):
             return True
         last, ending = len(cells) - 1, cells[-1]
@@ -139,10 +173,14 @@ class RowSplitter:
             return False
         if line.count('"') % 2:
             return True
-        if role == "viewer":
+        if role.startswith("marker"):
+            return False
+        if role in ("stimulus", "trial"):
+            return bool(before) and _begins_one_of(ending, before[-1:])
+        if role in ("viewer", "recording"):
             return _begins_one_of(ending, before)
         if not ending[-1:].isdigit():
-            half_a_position = role == "y" and any(c.isdigit() for c in cells[header.columns["x"].index])
+            half_a_position = role == "y" and any(c.isdigit() for c in cells[header.position[0].index])
             return half_a_position or (ending.lower() not in LOST_WORDS and _begins_one_of(ending, before))
         numbers = [cell for cell in before if cell[-1:].isdigit()]
         if len(numbers) < 10:

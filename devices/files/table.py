@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -11,21 +12,27 @@ from typing import TYPE_CHECKING
 import numpy as np
 import polars as pl
 
-from streamgaze.errors import SourceError
+from streamgaze.errors import NotARecordingError, SourceError
 from streamgaze.recording import Recording, Spool, TableOptions
+from streamgaze.screen import ScreenSettings
 
 from . import units
 from .cells import NumberReader, refuse_first, without_lost
-from .columns import MAX_TITLE_LINES, Header, find_header
+from .columns import MAX_TITLE_LINES, MEASURES, Header, find_header
 from .labels import LabelledRecording, with_labels
+from .profiles import POSITIONS
+from .row_kinds import sorted_out
 from .rows import RowSplitter
 from .stamps import StampReader
+from .table_context import cloud_events, stated_geometry
+from .table_viewer import TableViewer
 
 if TYPE_CHECKING:
     from streamgaze.kernels import Floats
 
 MAX_VIEWERS = 1000
 HEAD_BYTES = 1 << 18
+_JOINT = "\0"  # between a participant and their recording
 
 
 def read_table(
@@ -37,15 +44,21 @@ def read_table(
 ) -> list[Recording]:
     """A recording per viewer. Its name is empty where the table has no viewer column."""
     first = next(blocks, b"")
-    lines = first[:HEAD_BYTES].split(b"\n", MAX_TITLE_LINES)[:MAX_TITLE_LINES]
-    header = find_header([line.decode(errors="replace") for line in lines], options)
+    # BeGaze lists every trial of every participant above the header.
+    most = 10 * MAX_TITLE_LINES if first.startswith(b"## [BeGaze]") else MAX_TITLE_LINES
+    lines = first[:HEAD_BYTES].split(b"\n", most)[:most]
+    texts = [line.decode(errors="replace") for line in lines]
+    header = find_header(texts, options)
+    if header.profile.format == "Gazepoint" and path.name.lower().endswith("_fixations.csv"):
+        raise NotARecordingError("it has Gazepoint's fixations, not samples; use the all_gaze file.")
+    options = units.stated_by_vendor(header, options)
     if labels is not None:
         header = with_labels(header, labels)
     table = _Table(path, header, options, spool, Recording if labels is None else LabelledRecording)
     table.add(first[sum(len(line) + 1 for line in lines[: header.line]) :])
     for block in blocks:
         table.add(block)
-    return table.finish()
+    return table.finish(texts[: header.line - 1])
 
 
 def _tidy(name: str) -> str:
@@ -65,60 +78,83 @@ class _Table:
         self._stamps: StampReader | None = None
         self._time_unit: str | None = None
         # Samples wait here until there are enough to settle the time unit.
-        self._waiting: list[tuple[str, Floats, Floats, Floats, pl.DataFrame]] = []
+        self._waiting: list[tuple[str, pl.DataFrame]] = []
         self._some_points: list[Floats] = []
-        self._recordings: dict[str, Recording] = {}
+        self._viewers: dict[str, TableViewer] = {}
+        self._last_names: dict[str, str] = {}
 
     def add(self, block: bytes) -> None:
         if not block:
             return
-        table = self._as_numbers(self._rows.split(block, ["x", "y"] if self._stamps else ["time", "x", "y"]))
+        numeric = [role for role in MEASURES if role != "time" or not self._stamps]
+        table = self._as_numbers(sorted_out(self._rows.split(block, numeric), self._header.profile))
         if not np.isfinite(table["time"].to_numpy()).all():
-            timed = table["time"].is_finite().fill_null(False)
-            untimed = table.filter(~timed & (table["x"].is_not_null() | table["y"].is_not_null()))
-            if len(untimed):
-                self._rows.count("Left out a position that has no time", untimed["line"][0], len(untimed))
-            table = table.filter(timed)
+            table = self._without_untimed(table)
         if table.is_empty():
             return
-        for viewer, rows in self._by_viewer(table):
-            t, x, y = (rows[role].to_numpy() for role in ("time", "x", "y"))
-            stride = 1 + len(table) // 512
-            self._some_points.append(np.array([x[::stride], y[::stride]]))
-            self._waiting.append((viewer, t, x, y, rows))
-        if self._time_unit or self._samples_waiting() >= 4096:
+        self._waiting += self._by_viewer(table)
+        if self._time_unit or sum(len(_sample_times(rows)) for _, rows in self._waiting) >= 4096:
             self._store()
 
-    def _samples_waiting(self) -> int:
-        return sum(len(t) for _, t, *_ in self._waiting)
+    def _without_untimed(self, table: pl.DataFrame) -> pl.DataFrame:
+        """A marker without a time stays, to take that of the row before it."""
+        timed = pl.col("time").is_finite().fill_null(False)
+        placed = pl.any_horizontal(pl.col(role).is_not_null() for role in POSITIONS if role in table.columns)
+        if len(untimed := table.filter(~timed & placed)):
+            self._rows.count("Left out a position that has no time", untimed["line"][0], len(untimed))
+        if "marker" not in table.columns:
+            return table.filter(timed)
+        is_sample = timed & pl.col("sample") if "sample" in table.columns else timed
+        table = table.with_columns(sample=is_sample, time=pl.when(timed).then("time"))
+        return table.filter(timed | pl.col("marker").is_not_null())
 
-    def finish(self) -> list[Recording]:
-        count = self._samples_waiting()
-        if not self._recordings and count < 2:
+    def finish(self, title: list[str]) -> list[Recording]:
+        count = sum(len(_sample_times(rows)) for _, rows in self._waiting)
+        if not self._viewers and count < 2:
             held = "only one sample" if count else "a header but no samples"
             raise SourceError(f"it has {held}, and a recording needs at least two; export it again.")
         self._store()
-        columns, points = self._header.columns, np.concatenate(self._some_points, axis=1)
-        unit = units.position_unit(columns["x"], columns["y"], self._options, points, self._notes)
-        for recording in self._recordings.values():
-            if recording.samples < 2:
-                raise SourceError(
-                    f"viewer {recording.name!r} has only one sample, and a recording needs at least two; "
-                    "correct or delete that row."
-                )
+        header, points = self._header, np.concatenate(self._some_points, axis=1)
+        unit = units.position_unit(*header.position, self._options, points, self._notes)
+        self._leave_out_the_empty()
+        namesakes = Counter(key.partition(_JOINT)[0] for key in self._viewers)
+        for key, viewer in self._viewers.items():
+            recording, (person, _, take) = viewer.recording, key.partition(_JOINT)
+            recording.name = f"{person} {take}".strip() if namesakes[person] > 1 else person
             recording.unit, recording.origin = unit, self._options.origin or "top-left"
+            recording.scene = header.scene
+            if header.profile.signature:
+                stated = stated_geometry(title, header.separator, person, header.scene)
+                recording.stated = stated.under(ScreenSettings(*viewer.resolution))  # type: ignore[arg-type]
+            if header.profile.events_file:
+                events = self._path.with_name(header.profile.events_file)
+                recording.markers += cloud_events(events, take, recording.notes)
+            viewer.finish()
             recording.notes += self._notes + self._rows.notes()
-        return list(self._recordings.values())
+        return [viewer.recording for viewer in self._viewers.values()]
+
+    def _leave_out_the_empty(self) -> None:
+        """A vendor's export may include a recording that failed. In a plain table, it is a stray row."""
+        for key, viewer in list(self._viewers.items()):
+            if viewer.recording.samples < 2:
+                name = key.replace(_JOINT, " ").strip()
+                if not self._header.profile.signature or len(self._viewers) == 1:
+                    raise SourceError(
+                        f"viewer {name!r} has only one sample, and a recording needs at least two; "
+                        "correct or delete that row."
+                    )
+                self._notes.append(f"Left out {name!r}, which has fewer than two samples.")
+                del self._viewers[key]
 
     def _as_numbers(self, table: pl.DataFrame) -> pl.DataFrame:
         text = {
             role: table[role].alias(self._header.columns[role].name)
-            for role in ("time", "x", "y")
-            if table[role].dtype == pl.String
+            for role in MEASURES
+            if role in table.columns and table[role].dtype == pl.String
         }
         converted = {}
         if "time" in text:
-            undecided = not (self._stamps or self._recordings or self._waiting)
+            undecided = not (self._stamps or self._viewers or self._waiting)
             if undecided and re.search(r"\d:\d\d", text["time"].str.strip_chars().head(64).str.join()[0]):
                 self._stamps = StampReader(self._notes)
             if self._stamps:
@@ -127,42 +163,58 @@ class _Table:
         return table.with_columns(**converted) if converted else table
 
     def _by_viewer(self, table: pl.DataFrame) -> list[tuple[str, pl.DataFrame]]:
-        if "viewer" not in table.columns:
+        roles = [role for role in ("viewer", "recording") if role in table.columns]
+        if not roles:
             return [("", table)]
-        names = table["viewer"].fill_null("").alias(self._header.columns["viewer"].name)
-        tidy = {name: _tidy(name) for name in names.unique().head(2 * MAX_VIEWERS)}
-        known = set(self._recordings).union((name for name, *_ in self._waiting), tidy.values())
-        if len(known) > MAX_VIEWERS or len(tidy) == 2 * MAX_VIEWERS:
-            raise SourceError(
-                f"column {names.name!r} names over {MAX_VIEWERS:,} viewers, which is the limit; "
-                "check --viewer-column or split the file."
-            )
-        if any(name != tidied for name, tidied in tidy.items()):
-            names = names.replace(tidy)
+        table = table.with_columns(self._names(table, role) for role in roles)
+        groups = table.partition_by(roles, as_dict=True)
+        start = "" if "viewer" in roles else _JOINT
+        parts = [(start + _JOINT.join(names), rows) for names, rows in groups.items()]
+        known = set(self._viewers).union(name for name, _ in (*self._waiting, *parts))
+        if len(known) > MAX_VIEWERS:
+            raise self._too_many(roles[0])
         if "" in known and len(known) > 1:
+            names = table["viewer"].alias(self._header.columns["viewer"].name)
             unnamed = names == ""
             problem = "but some rows name a viewer and some do not; fill in every row"
             refuse_first(unnamed if unnamed.any() else ~unnamed, names, table["line"], problem)
-        groups = table.with_columns(viewer=names).partition_by("viewer", as_dict=True)
-        return [(str(name), rows) for (name,), rows in groups.items()]
+        return parts
+
+    def _names(self, table: pl.DataFrame, role: str) -> pl.Series:
+        names = table[role].fill_null("")
+        tidy = {name: _tidy(name) for name in names.unique().head(2 * MAX_VIEWERS)}
+        if len(tidy) == 2 * MAX_VIEWERS:
+            raise self._too_many(role)
+        if any(name != tidied for name, tidied in tidy.items()):
+            names = names.replace(tidy)
+        if "sample" in table.columns and "" in tidy.values():  # other rows need not name their viewer
+            names = names.set((names == "") & ~table["sample"], None).forward_fill()
+            names = names.fill_null(self._last_names.get(role) or next(iter(names.drop_nulls()), ""))
+        self._last_names[role] = names[-1]
+        return names
+
+    def _too_many(self, role: str) -> SourceError:
+        return SourceError(
+            f"column {self._header.columns[role].name!r} names over {MAX_VIEWERS:,} viewers, which is the "
+            "limit; check --viewer-column or split the file."
+        )
 
     def _store(self) -> None:
         if self._time_unit is None:
-            longest = max(self._waiting, key=lambda entry: len(entry[1]))[0]
-            t = np.concatenate([t for viewer, t, *_ in self._waiting if viewer == longest])
+            longest = max(self._waiting, key=lambda entry: len(_sample_times(entry[1])))[0]
+            t = np.concatenate([_sample_times(rows) for key, rows in self._waiting if key == longest])
             stated = "s" if self._stamps else self._options.time_unit
             self._time_unit = units.time_unit(self._header.columns["time"], stated, t, self._notes)
-        for viewer, t, x, y, rows in self._waiting:
-            if viewer not in self._recordings:
-                kind = self._header.profile.format
-                self._recordings[viewer] = self._kind(viewer, self._path, self._spool, format=kind)
-            t = (
-                self._stamps.past_midnight(viewer, t)
-                if self._stamps
-                else t / units.PER_SECOND[self._time_unit]
-            )
-            recording = self._recordings[viewer]
-            recording.append(t, x, y)
-            if isinstance(recording, LabelledRecording):
-                recording.add_labels(rows)
+        for key, rows in self._waiting:
+            if key not in self._viewers:
+                recording = self._kind(key, self._path, self._spool, format=self._header.profile.format)
+                self._viewers[key] = TableViewer(recording, self._header, self._options)
+            t = rows["time"].to_numpy() / units.PER_SECOND[self._time_unit]
+            if self._stamps and (timed := np.isfinite(t)).any():
+                t[timed] = self._stamps.past_midnight(key, t[timed])
+            self._some_points.append(self._viewers[key].add(t, rows))
         self._waiting.clear()
+
+
+def _sample_times(rows: pl.DataFrame) -> Floats:
+    return (rows["time"].filter(rows["sample"]) if "sample" in rows.columns else rows["time"]).to_numpy()

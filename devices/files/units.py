@@ -5,12 +5,13 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, cast
 
 import numpy as np
+from msgspec.structs import replace
 
 from streamgaze.device import Unit
 from streamgaze.errors import SourceError
 from streamgaze.recording import TableOptions, typical_step
 
-from .columns import Column, parse_name
+from .columns import Column, Header, parse_name
 
 if TYPE_CHECKING:
     from streamgaze.kernels import Floats
@@ -54,6 +55,17 @@ def time_unit(column: Column, stated: str | None, t: Floats, notes: list[str]) -
             "too coarse to tell samples apart; export them again with all their digits."
         )
     return unit
+
+
+def stated_by_vendor(header: Header, options: TableOptions) -> TableOptions:
+    """The options, completed by what the profile knows of the columns that the user did not choose."""
+    profile = header.profile
+    if not options.time_column:
+        options = replace(options, time_unit=options.time_unit or profile.time_unit)
+    chosen = options.x_column or options.y_column
+    if profile.signature and not chosen:
+        options = replace(options, unit=options.unit or profile.unit, origin=options.origin or profile.origin)
+    return options
 
 
 def position_unit(x: Column, y: Column, options: TableOptions, points: Floats, notes: list[str]) -> Unit:
