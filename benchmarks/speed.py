@@ -7,7 +7,7 @@ from pathlib import Path
 
 from common import print_table
 
-BENCHMARKS = ("detectors", "clustering", "dashboard")
+BENCHMARKS = ("detectors", "clustering", "dashboard", "readers")
 
 if __name__ == "__main__":
     os.environ["LSLAPICFG"] = str(Path(__file__).resolve().parent.parent / "tests" / "lsl_api.cfg")

@@ -73,7 +73,7 @@ def simulated_actors(count: int, rate_hz: float) -> tuple[list[Actor], float]:
 
 def recorded_actors(paths: Sequence[Path], settings: Settings) -> list[Actor]:
     """Files that start within a second of each other share a clock. Others start together."""
-    recordings, _ = read_paths(paths, settings.table)
+    recordings, _ = read_paths(paths, settings.table, settings=settings)
     first = min(recording.first_t for recording in recordings)
     actors = []
     for recording in recordings:

@@ -33,7 +33,9 @@ def open_files(addresses: Sequence[str], context: Context) -> list[StoredSource]
         if len(paths) > 1 or not is_recording(paths[0]):
             raise SettingsError("--as-live takes one recording made by `streamgaze run`.")
         return [AsLive(paths[0])]
-    recordings, skipped = read_paths(paths, context.settings.table, context.progress)
+    recordings, skipped = read_paths(
+        paths, context.settings.table, context.progress, settings=context.settings
+    )
     return [FileReplay(recordings, skipped, context)]
 
 

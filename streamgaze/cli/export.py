@@ -29,7 +29,9 @@ def export_sources(
         raise SourceError("export reads files: record a live source with `streamgaze run`, and export that.")
     refuse_as_output(out, addresses)
     with progress_bar("Reading") as progress:
-        recordings, skipped = read_paths([Path(address) for address in addresses], settings.table, progress)
+        recordings, skipped = read_paths(
+            [Path(address) for address in addresses], settings.table, progress, settings=settings
+        )
     with staged(out, overwrite) as folder, progress_bar("Writing") as progress:
         if kind == "bids":
             from streamgaze.results.bids import write_bids

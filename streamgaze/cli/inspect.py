@@ -24,7 +24,7 @@ _GEOMETRY_WORDS = {
 
 def inspect_path(path: Path, settings: Settings, as_json: bool) -> None:
     with progress_bar("Reading") as progress:
-        recordings, skipped = read_paths([path], settings.table, progress)
+        recordings, skipped = read_paths([path], settings.table, progress, settings=settings)
     formats = ", ".join(dict.fromkeys(recording.format for recording in recordings))
     viewers = [_describe(recording, settings) for recording in recordings]
     if as_json:
