@@ -1,10 +1,12 @@
 """Text cells as numbers, in the spellings that spreadsheets and statistics programs write."""
 
+import numpy as np
 import polars as pl
 
 from streamgaze.errors import SourceError
 
 LOST_WORDS = ["", ".", "-", "--", "na", "n/a", "#n/a", "<na>", "null", "none", "nan", "-nan(ind)"]
+_UNCLEAR = "which may have decimals or thousands; save it without thousands separators"
 _SPACED = r"^[+-]?\d{1,3}([ '\u2019]\d{3})+([.,]\d*)?$"
 
 
@@ -49,6 +51,8 @@ class NumberReader:
 
     def _numbers(self, cells: pl.Series, lines: pl.Series) -> pl.Series:
         mark = self._marks.get(cells.name) or next(iter(self._marks.values()), None)
+        if mark and cells.name not in self._marks:
+            _refuse_thousands(cells, lines, mark)
         mark = mark or self._unproven_mark(cells, lines)
         other = "," if mark == "." else "."
         if not cells.str.contains(other, literal=True).any():
@@ -68,9 +72,18 @@ class NumberReader:
         commas = cells.str.contains(_grouped(","))
         unclear = commas | cells.str.contains(_grouped(".")) if self._separator == ";" else commas
         if self._separator == "," or cells.str.contains(r"^[+-]?\d+$").any():
-            problem = "which may have decimals or thousands; save it without thousands separators"
-            refuse_first(unclear, cells, lines, problem)
+            refuse_first(unclear, cells, lines, _UNCLEAR)
         return "," if commas.any() else "."
+
+
+def _refuse_thousands(cells: pl.Series, lines: pl.Series, mark: str) -> None:
+    """Refuse 1,018 among numbers like 998, although other columns have that mark for decimals."""
+    marked = cells.str.contains(mark, literal=True)
+    if marked.any() and len(whole := cells.cast(pl.Int64, strict=False).drop_nulls()):
+        leading = cells.filter(marked).str.extract(r"(\d+)").cast(pl.Float64).to_numpy()
+        # As decimals, they would begin far below the whole numbers, none of which reaches a thousand.
+        if leading.min() == 1 and np.median(whole.to_numpy()) > 100 and whole.abs().lt(1000).all():
+            refuse_first(marked, cells, lines, _UNCLEAR)
 
 
 def _shown_mark(cells: pl.Series) -> str | None:

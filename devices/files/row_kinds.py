@@ -1,12 +1,14 @@
 """Which rows of a table are samples, and which carry a marker."""
 
+from collections.abc import Callable
+
 import polars as pl
 
 from .cells import LOST_WORDS, trimmed
 from .profiles import POSITIONS, Profile
 
 
-def sorted_out(table: pl.DataFrame, profile: Profile) -> pl.DataFrame:
+def sorted_out(table: pl.DataFrame, profile: Profile, count: Callable[[str, int, int], None]) -> pl.DataFrame:
     """The table with one `marker` column if it has any text, and a `sample` flag if rows can be others."""
     texts = [role for role in table.columns if role.startswith("marker:") or role == "message"]
     if texts:
@@ -25,7 +27,10 @@ def sorted_out(table: pl.DataFrame, profile: Profile) -> pl.DataFrame:
         is_sample = pl.col("marker").is_null() | (trimmed(positions[0]) != "")
     else:
         return table
-    table = table.with_columns(sample=is_sample).filter(
-        pl.col("sample") | (pl.col("marker").is_not_null() if texts else False)
-    )
+    table = table.with_columns(sample=is_sample)
+    unwanted = ~pl.col("sample") & (pl.col("marker").is_null() if texts else True)
+    others = table.select("line", positions[0], unwanted=unwanted).filter("unwanted")
+    if len(placed := others.filter(trimmed(positions[0]).str.contains("[1-9]"))):
+        count("Left out a position in a row that is not marked as a sample", placed["line"][0], len(placed))
+    table = table.filter(~unwanted)
     return table.with_columns(pl.when("sample").then(role).alias(role) for role in positions)

@@ -13,6 +13,8 @@ from streamgaze.errors import SourceError
 from .cells import LOST_WORDS
 from .columns import MEASURES, Header, split_cells
 
+_TOTALS = re.compile(rb'(?i)"?(totals?|sum)"?[,;\t|]')
+
 
 class RowSplitter:
     """Splits the blocks of one file, in order. Regular blocks go to polars, the others row by row."""
@@ -32,6 +34,7 @@ class RowSplitter:
                 self.count("Left out the last line, which is cut off", self._next_line)
                 block = b""
             block += b"\n"
+        block = self._without_totals(block)
         block, messages = self._lift_messages(block)
         codes = np.frombuffer(block, np.uint8)
         lines = int(np.count_nonzero(codes == ord("\n")))
@@ -48,6 +51,14 @@ class RowSplitter:
             text = pl.col("line").replace_strict(messages, default=None, return_dtype=pl.String)
             table = table.with_columns((text if messages else pl.lit(None, pl.String)).alias("message"))
         return table
+
+    def _without_totals(self, block: bytes) -> bytes:
+        """A spreadsheet's closing sums would be a sample far in the future."""
+        start = block.rfind(b"\n", 0, -1) + 1
+        if _TOTALS.match(block, start) and not _TOTALS.match(block, block.rfind(b"\n", 0, start - 1) + 1):
+            self.count("Skipped a row of totals", self._next_line + block.count(b"\n") - 1)
+            return block[:start] + b"\n"
+        return block
 
     def _lift_messages(self, block: bytes) -> tuple[bytes, dict[int, str]]:
         """The block with its short MSG rows made regular, and their texts by line."""

@@ -87,7 +87,8 @@ class _Table:
         if not block:
             return
         numeric = [role for role in MEASURES if role != "time" or not self._stamps]
-        table = self._as_numbers(sorted_out(self._rows.split(block, numeric), self._header.profile))
+        table = self._rows.split(block, numeric)
+        table = self._as_numbers(sorted_out(table, self._header.profile, self._rows.count))
         if not np.isfinite(table["time"].to_numpy()).all():
             table = self._without_untimed(table)
         if table.is_empty():

@@ -83,7 +83,7 @@ class TableViewer:
             )
         if self._restarts:
             recording.notes.append(
-                f"Time starts again at {self._restarts:,} changes of stimulus or trial, so those samples "
+                f"Time starts again with a new stimulus or trial ({self._restarts:,}x), so those samples "
                 "and markers were moved by whole seconds to follow one another."
             )
         if self._dropped_markers:

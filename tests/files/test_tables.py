@@ -172,6 +172,7 @@ DEGREES = table(number=lambda v: f"{v / 100 - 10:.3f}")
         (with_line(5, "0.012,500,400,", table("t,x,y,viewer", more=",a")), "line 5 .* fill in every row"),
         (table("t,x,y,viewer", more=",a") + "9,500,400,Total\n", "'Total' has only one sample"),
         ("ms\tx\ty\n4\t998\t400\n8\t1,002\t400\n", "line 3 has '1,002'.*decimals or thousands"),
+        ("ms\tx\ty\n998\t500,5\t400\n1,002\t500,5\t400\n", "line 3 has '1,002'.*decimals or thousands"),
         (gzip.compress(PLAIN.encode())[:-20], "gzip data is damaged"),
         (PLAIN + "1" * (2 << 20), "line of over 1 MB"),
         ("t,x,y" + ",a" * 2000 + "\n", "the limit is 2,000"),
@@ -205,6 +206,11 @@ def test_skipped_rows_are_noted(load):
     recording = load(PLAIN + "# second trial\nt,x,y\n,500,400\n1.0,500,400\n")
     assert recording.samples == 61
     assert [re.search(r"line (\d+)", note)[1] for note in recording.notes] == ["62", "63", "64"]
+
+
+def test_a_row_of_totals_is_not_a_sample(load):
+    recording = load("n," + PLAIN.replace("\n0", "\n1,0") + "Total,7.08,60000,20000\n")
+    assert (recording.samples, recording.notes) == (60, ["Skipped a row of totals (line 62)."])
 
 
 def test_a_viewer_column_splits_interleaved_rows(load):
