@@ -99,8 +99,8 @@ def _has(cells: list[str], pattern: str) -> bool:
 
 
 def _fits(cells: list[str], vendor: Profile) -> bool:
-    own_x = "|".join(pattern for side in SIDES for pattern in vendor.names.get(side + "x", []))
-    return _has(cells, vendor.signature) and _has(cells, own_x)
+    own_x = (pattern for side in SIDES for pattern in vendor.names.get(side + "x", []))
+    return _has(cells, vendor.signature) and _has(cells, "|".join(own_x))
 
 
 def _roles(cells: list[str], profile: Profile, options: TableOptions) -> dict[str, list[tuple[int, Column]]]:
@@ -155,7 +155,8 @@ def _header(
     for role in ("viewer", "stimulus"):
         if (chosen := getattr(options, f"{role}_column")) and role not in found:
             raise SourceError(f"it has no column {chosen!r} among {listed(cells)}; correct --{role}-column.")
-    columns, notes = {}, [profile.remark] if profile.remark else []
+    columns: dict[str, Column] = {}
+    notes = [profile.remark] if profile.remark else []
     for role, ranked in found.items():
         (rank, best), *others = ranked
         if role == "marker":

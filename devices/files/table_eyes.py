@@ -58,7 +58,7 @@ class TableEyes:
             return np.full((2, len(rows)), np.nan)
         x, y = points = np.array([rows[side + axis].to_numpy() for axis in "xy"])
         tests = {role: test(trimmed(role)) for role, test in self._profile.is_seen.items() if role in rows}
-        per_eye = {role: tests.pop(role) for role in ("left_valid", "right_valid") if role in tests}
+        per_eye = {role: tests.pop(role) for role in list(tests) if role.startswith(SIDES[1:])}
         if side + "valid" in per_eye:
             tests[side] = per_eye[side + "valid"]
         elif not side and len(per_eye) == 2:

@@ -35,7 +35,7 @@ def _each_eye(test: Test) -> dict[str, Test]:
     return dict.fromkeys(("valid", "left_valid", "right_valid"), test)
 
 
-_TOBII_SAMPLES = dict.fromkeys(("left_valid", "right_valid", "fine_time"), _filled)
+_TOBII_SAMPLES: dict[str, Test] = dict.fromkeys(("left_valid", "right_valid", "fine_time"), _filled)
 _TOBII_STUDIO = Profile(
     "Tobii Studio",
     _names(
