@@ -1,5 +1,6 @@
 """`inspect`: what a file holds, and how it was understood."""
 
+import sys
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -29,7 +30,7 @@ def inspect_path(path: Path, settings: Settings, as_json: bool) -> None:
     viewers = [_describe(recording, settings) for recording in recordings]
     if as_json:
         described = msgspec.json.encode({"format": formats, "viewers": viewers, "notes": skipped})
-        print(msgspec.json.format(described).decode())
+        sys.stdout.buffer.write(msgspec.json.format(described) + b"\n")  # JSON is UTF-8 in any locale
         return
     print(printable(f"{path}: {formats}, {len(viewers)} viewer{'s' * (len(viewers) != 1)}"))
     for line in [*(line for viewer in viewers for line in _in_words(viewer)), *skipped]:
