@@ -68,6 +68,11 @@ class Event(Message, gc=False):
 class Fixation(Event, gc=False):
     sd_deg: float
     rms_deg: float
+    # The pipeline adds where and when it was on the stimulus, if one was shown.
+    stimulus: str | None = None
+    stimulus_t: float | None = None
+    stimulus_x: float | None = None
+    stimulus_y: float | None = None
 
 
 class Saccade(Event, gc=False):
@@ -89,6 +94,10 @@ class Pursuit(Event, gc=False):
     amplitude_deg: float
     direction_deg: float
     velocity_deg_s: float
+    stimulus: str | None = None
+    stimulus_t: float | None = None
+    stimulus_x: float | None = None
+    stimulus_y: float | None = None
 
 
 class Blink(Event, gc=False):
@@ -152,6 +161,38 @@ class Frame(Message, gc=False):
     sd_x_px: float | None
     sd_y_px: float | None
     covariance_px2: float | None
+    gini_chance: float | None
+    bvcea_chance_px2: float | None
+
+
+class Moment(Message, gc=False):
+    """A stretch of video time, with the frame at `t` in which it is most marked."""
+
+    stimulus: str
+    id: int
+    onset: float
+    offset: float
+    duration_s: float
+    t: float
+    frame: int
+    gini: float
+    bvcea_px2: float
+
+
+class KeyMoment(Moment, gc=False):
+    gini_chance: float | None
+    x: float
+    y: float
+
+
+class ScatterPeak(Moment, gc=False):
+    pass
+
+
+class MomentsReset(Message, gc=False):
+    """This stimulus's key moments and scatter peaks so far are void, as their frames were revised."""
+
+    stimulus: str
 
 
 class Quality(Message, gc=False):

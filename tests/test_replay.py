@@ -5,9 +5,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 from product import scanpath
-from streamgaze.devices.replay import FileReplay
 
 from streamgaze import recording
+from streamgaze.devices.replay import FileReplay
 from streamgaze.errors import SettingsError
 from streamgaze.inputs import Chunk
 from streamgaze.messages import Event, Frame, Marker, MergedSaccade, Notice

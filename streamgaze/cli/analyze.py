@@ -14,7 +14,7 @@ from streamgaze.results.tables import write_table
 from streamgaze.settings import Settings
 from streamgaze.sources import StoredSource
 
-_COUNTED = ("fixation", "saccade", "pursuit", "blink", "merged_saccade", "cluster", "frame")
+_COUNTED = ("fixation", "saccade", "pursuit", "blink", "merged_saccade", "cluster", "frame", "key_moment")
 
 
 class AnalyzeOptions(NamedTuple):

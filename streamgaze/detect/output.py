@@ -27,7 +27,8 @@ _MESSAGES: tuple[type[Message], ...] = (
 A_FIXATION, A_SACCADE, A_PURSUIT, A_BLINK, A_FIXATION_START, A_SACCADE_START, A_WITHDRAWAL = map(
     float, range(7)
 )
-COLUMNS = max(len(message.__struct_fields__) for message in _MESSAGES)
+_WIDTHS = [len(message.__struct_fields__) - len(message.__struct_defaults__) for message in _MESSAGES]
+COLUMNS = max(_WIDTHS)
 PER_SAMPLE = 4
 
 
@@ -48,6 +49,5 @@ def to_messages(viewer: str, rows: Floats) -> list[Message]:
         elif kind == A_SACCADE:
             messages.append(Saccade(viewer, trunc(number), a, b, c, d, e, f, g, h, i, j, k, m, n))
         else:
-            build = _MESSAGES[trunc(kind)]
-            messages.append(build(viewer, trunc(number), *row[2 : len(build.__struct_fields__)]))
+            messages.append(_MESSAGES[trunc(kind)](viewer, trunc(number), *row[2 : _WIDTHS[trunc(kind)]]))
     return messages

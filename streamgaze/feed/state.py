@@ -24,6 +24,7 @@ class CurrentState:
         self.notices: deque[m.Notice] = deque(maxlen=REMEMBERED)
         self._frames: deque[m.Frame] = deque(maxlen=PAST_FRAMES)
         self._events: deque[Message] = deque(maxlen=PAST_EVENTS)
+        self._moments: deque[m.Moment] = deque(maxlen=PAST_EVENTS)
 
     def update(self, batch: list[Message]) -> None:
         for message in batch:
@@ -37,7 +38,7 @@ class CurrentState:
         return [*(message for own in by_viewer for message in own.values()), *self.markers, *self.notices]
 
     def past(self) -> list[Message]:
-        return [*self._events, *self._frames]
+        return [*self._events, *self._frames, *self._moments]
 
     def _note(self, message: Message) -> None:
         match message:
@@ -51,6 +52,12 @@ class CurrentState:
             case m.Frame():
                 self.latest[m.Frame] = message
                 self._frames.append(message)
+            case m.Moment():
+                self._moments.append(message)
+            case m.MomentsReset():
+                self._moments = deque(
+                    (k for k in self._moments if k.stimulus != message.stimulus), PAST_EVENTS
+                )
             case m.Quality():
                 self.quality[message.viewer] = message
             case m.Clusters() | m.Replay() | m.Recording():
@@ -75,6 +82,7 @@ class CurrentState:
         self.latest.pop(m.Clusters, None)
         self._frames.clear()
         self._events.clear()
+        self._moments.clear()
         if everything:
             for held in (self.gaze, self.views, self.fixating, self.markers):
                 held.clear()

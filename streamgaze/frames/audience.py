@@ -8,11 +8,13 @@ from itertools import pairwise
 import numpy as np
 
 from streamgaze.frames import points as p
+from streamgaze.frames.chance import Chance
 from streamgaze.frames.dispersion import ellipse_area, grid_gini, moments
 from streamgaze.frames.history import FrameHistory
+from streamgaze.frames.moments import Moments
 from streamgaze.frames.points import PendingPoints
 from streamgaze.kernels import Floats, kernel
-from streamgaze.messages import Frame
+from streamgaze.messages import Frame, Message
 from streamgaze.settings import FrameSettings
 from streamgaze.stimulus import Stimulus
 
@@ -35,6 +37,8 @@ class Audience:
         self._unkept = 0  # frames before this one went out before there was a history
         self._withdrawn: list[int] = []
         self._held: list[Frame] = []
+        self._chance: dict[int, Chance] = {}
+        self._moments: dict[str, Moments] = {}
 
     def enrol(self, since: float) -> None:
         insort(self._enrolled_since, since)
@@ -48,13 +52,18 @@ class Audience:
         """Let session time start again, for viewers who watch after all those so far."""
         self._closed, self._next_frame, self._held = -math.inf, _UNKNOWN, []
 
-    def withdraw(self, viewers: list[int]) -> list[Frame]:
+    def withdraw(self, viewers: list[int]) -> list[Message]:
         """Take back these viewers' points from the shared timeline, and give the frames that others have."""
         self._withdrawn += viewers
         self._next_frame, self._unkept, self._held = _UNKNOWN, 0, []
         kept = self._history.frames() if self._history else []
         enrolled = len(self._enrolled_since) - len(viewers)
-        return [f for key in kept if (f := self._measure(*key, _NOBODY, enrolled)).viewers]
+        self._moments.clear()
+        if not kept:
+            self._chance.clear()
+        return self._with_moments(
+            [f for key in kept if (f := self._measure(*key, _NOBODY, enrolled)).viewers]
+        )
 
     def _standing(self, rows: Floats) -> Floats:
         if not self._withdrawn:
@@ -62,8 +71,8 @@ class Audience:
         kept: Floats = rows[(rows[:, p.KIND] >= p.PERSONAL) | ~np.isin(rows[:, p.VIEWER], self._withdrawn)]
         return kept
 
-    def close(self, watermark: float) -> list[Frame]:
-        """The frames that end by `watermark`, in order."""
+    def close(self, watermark: float) -> list[Message]:
+        """The frames that end by `watermark`, in order, and the key moments that they complete."""
         pending = self.pending
         if pending.count > self._known:
             self._next_due = min(self._next_due, pending.rows[self._known : pending.count, p.DUE].min())
@@ -80,7 +89,19 @@ class Audience:
         for points in _by_frame(rows[on_time]):
             self._closed = points[0, p.DUE]
             frames += self._in_sequence(points)
-        return frames
+        return self._with_moments(frames)
+
+    def finish(self) -> list[Message]:
+        return [message for moments in self._moments.values() for message in moments.finish()]
+
+    def _with_moments(self, frames: list[Frame]) -> list[Message]:
+        messages: list[Message] = [*frames]
+        for frame in frames:
+            if frame.stimulus not in self._moments:
+                fps = next(stimulus.fps for stimulus in self.stimuli if stimulus.name == frame.stimulus)
+                self._moments[frame.stimulus] = Moments(frame.stimulus, fps or 0.0)
+            messages += self._moments[frame.stimulus].add(frame, revisable=self._history is not None)
+        return messages
 
     def _in_sequence(self, points: Floats) -> list[Frame]:
         """A frame, after any that nobody had a sample in."""
@@ -100,17 +121,22 @@ class Audience:
 
     def _measure(self, shown: int, number: int, points: Floats, enrolled: int) -> Frame:
         stimulus, revision = self.stimuli[shown], 0
+        if shown not in self._chance:
+            self._chance[shown] = Chance(self._settings, stimulus)
+        chance = self._chance[shown]
+        # Sorted by place, so that no sum depends on the order in which viewers joined.
+        points = _by_place(points)
+        chance.add(number, points)
         if self._history:
             revision, points = self._history.revise(
                 shown, number, points, int(not shown and number < self._unkept)
             )
-            points = self._standing(points)
-        # Sorted by place, so that no sum depends on the order in which viewers joined.
-        points = points[np.lexsort((points[:, p.Y], points[:, p.X]))]
+            points = _by_place(self._standing(points))
         settings = self._settings
         count, off, gini, px, deg = _spread(points, *(stimulus.size or (0.0, 0.0)), *settings.grid)
         x, y, variance_x, variance_y, covariance = px
         has_ellipse = count >= 3
+        gini_chance, bvcea_chance = chance.expected(count)
         return Frame(
             stimulus=stimulus.name,
             frame=number,
@@ -128,7 +154,13 @@ class Audience:
             sd_x_px=math.sqrt(variance_x) if has_ellipse else None,
             sd_y_px=math.sqrt(variance_y) if has_ellipse else None,
             covariance_px2=covariance if has_ellipse else None,
+            gini_chance=gini_chance,
+            bvcea_chance_px2=bvcea_chance,
         )
+
+
+def _by_place(points: Floats) -> Floats:
+    return points[np.lexsort((points[:, p.Y], points[:, p.X]))]
 
 
 def _by_frame(rows: Floats) -> list[Floats]:

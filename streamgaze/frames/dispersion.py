@@ -37,11 +37,16 @@ def _coordinates(points: ArrayLike) -> tuple[Floats, Floats]:
 
 
 @kernel
+def cell_of(x: float, y: float, width: float, height: float, columns: int, rows: int) -> tuple[int, int]:
+    return min(int(y * rows / height), rows - 1), min(int(x * columns / width), columns - 1)
+
+
+@kernel
 def grid_gini(x: Floats, y: Floats, width: float, height: float, columns: int, rows: int) -> float:
     counts = np.zeros((rows, columns), np.int32)
     squares = 0
     for k in range(len(x)):
-        row, column = min(int(y[k] * rows / height), rows - 1), min(int(x[k] * columns / width), columns - 1)
+        row, column = cell_of(x[k], y[k], width, height, columns, rows)
         squares += 2 * counts[row, column] + 1
         counts[row, column] += 1
     return 1 - squares / len(x) ** 2

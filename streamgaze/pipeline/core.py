@@ -76,7 +76,8 @@ class Pipeline:
 
     def finish(self) -> list[Message]:
         """End every viewer's data, and close what is open."""
-        return self.process([Leave(name) for name, viewer in self.viewers.items() if viewer.state != ENDED])
+        leaving = [Leave(name) for name, viewer in self.viewers.items() if viewer.state != ENDED]
+        return self.process(leaving) + self._audience.finish()
 
     def windows_due(self, now: bool = False) -> list[Snapshot]:
         """The saccade windows, if it is time to cluster them again. Doing so is left to the caller."""
@@ -93,6 +94,7 @@ class Pipeline:
             viewer.state = TRACKING
             if viewer.promised == math.inf:
                 viewer.promised = -math.inf
+            viewer.first_time = min(viewer.first_time, float(chunk.t[0]) - viewer.join.origin)
             messages += self._director.first_sample(viewer, float(chunk.t[0]))
         if viewer.view_due < math.inf and len(chunk.t):
             reached = chunk.t.item(-1) - viewer.points.origin

@@ -17,6 +17,7 @@ class Viewer:
     def __init__(self, number: int, join: Join, settings: Settings, audience: Audience) -> None:
         self.number, self.join = number, join
         self.state = WAITING
+        self.first_time = math.inf
         self.points = PointGatherer(number, join, audience.stimuli[0], audience.pending)
         # The session time before which no more samples will come.
         self.promised = -math.inf if join.quiet_until is None else join.quiet_until
@@ -56,8 +57,10 @@ class Viewer:
         return View(self.join.viewer, t, shown.name if shown else None, *playback, size, rect, screen)
 
     def video_time(self, time: float) -> float:
+        """Without a timeline, it counts from the first sample."""
         span = self.points.timeline.at(time)
-        return span.position + (time - span.start if span.playing and span.start > -math.inf else 0.0)
+        start = span.start if span.start > -math.inf else self.first_time
+        return span.position + (time - start if span.playing or span.start == -math.inf else 0.0)
 
     def report_is_due(self) -> bool:
         if self.points.watermark < self._reported + REPORT_EVERY_S or self.points.watermark == -math.inf:
@@ -100,7 +103,10 @@ class Viewer:
                 if isinstance(look, Pursuit)
                 else [(look.x, look.y)] * 2
             )
+            look.stimulus = self._stimuli[first.stimulus].name
+            look.stimulus_t = self.video_time(max(look.onset - origin, first.start))
+            look.stimulus_x, look.stimulus_y = first.to_stimulus(look.x, look.y)
             arrival = Stop(look.onset, start, first.to_stimulus(*start))
             departure = Stop(look.offset, end, first.to_stimulus(*end))
-            merged += self._merger.add(arrival, departure, self._stimuli[first.stimulus].name)
+            merged += self._merger.add(arrival, departure, look.stimulus)
         return merged

@@ -14,13 +14,17 @@ from streamgaze.messages import (
     Event,
     Fixation,
     Frame,
+    KeyMoment,
     Marker,
     MergedSaccade,
     Message,
+    Moment,
+    MomentsReset,
     Notice,
     Pursuit,
     Reset,
     Saccade,
+    ScatterPeak,
 )
 from streamgaze.pipeline.core import Pipeline
 from streamgaze.results.quality import quality_table
@@ -29,7 +33,7 @@ from streamgaze.saccades.options import ClusterSettings
 from streamgaze.saccades.window import label_segments, summarise
 from streamgaze.sources import StoredSource, flat_out
 
-TABLES = ("events", "saccades", "clusters", "frames", "markers", "quality")
+TABLES = ("events", "saccades", "clusters", "frames", "markers", "quality", "key_moments", "scatter_peaks")
 
 
 def replay_flat_out(
@@ -49,6 +53,7 @@ class Results:
         self._events = Table({"type": pl.String, **schema_of(Fixation, Saccade, Pursuit, Blink)})
         self._saccades = Table(schema_of(MergedSaccade))
         self._frames = Table(schema_of(Frame))
+        self._moments: list[Moment] = []
         self._markers = Table(schema_of(Marker))
 
     def add(self, messages: list[Message]) -> None:
@@ -64,7 +69,12 @@ class Results:
                 groups[self._markers, message.viewer or ""].append(message)
             elif type(message) is Notice:
                 self.notices.append(message)
+            elif isinstance(message, Moment):
+                self._moments.append(message)
+            elif type(message) is MomentsReset:
+                self._moments = [moment for moment in self._moments if moment.stimulus != message.stimulus]
             elif type(message) is Reset:
+                self._moments.clear()
                 self._frames.close()
                 self._frames = Table(schema_of(Frame))
         for (table, group), rows in groups.items():
@@ -78,12 +88,19 @@ class Results:
         frames = pl.concat(self._frames.batches()).unique(["stimulus", "frame"], keep="last")
         frames = frames.sort("stimulus", "frame")
         self.counts["cluster"], self.counts["frame"] = len(clusters), len(frames)
+        moments = [[_rows_of(kind, self._moments)] for kind in (KeyMoment, ScatterPeak)]
+        self.counts["key_moment"] = len(moments[0][0])
         tables = (self._events.batches(), [saccades], [clusters], [frames], self._markers.batches())
-        for name, batches in zip(TABLES, (*tables, [quality_table(self._pipeline)]), strict=True):
+        for name, batches in zip(TABLES, (*tables, [quality_table(self._pipeline)], *moments), strict=True):
             write_table(folder / f"{name}.{suffix}", batches)
         (folder / "settings.toml").write_bytes(settings.as_toml())
         for table in (self._events, self._saccades, self._frames, self._markers):
             table.close()
+
+
+def _rows_of(kind: type[Moment], moments: list[Moment]) -> pl.DataFrame:
+    rows = [msgspec.structs.astuple(moment) for moment in moments if type(moment) is kind]
+    return pl.DataFrame(rows, schema_of(kind), orient="row").sort("stimulus", "onset")
 
 
 def _clustered(saccades: pl.DataFrame, settings: ClusterSettings) -> tuple[pl.DataFrame, pl.DataFrame]:

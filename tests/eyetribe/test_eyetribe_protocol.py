@@ -4,6 +4,7 @@ import time
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+
 from streamgaze.devices.eyetribe.gaze import GazeReader
 from streamgaze.devices.eyetribe.protocol import (
     MAX_MESSAGE_BYTES,

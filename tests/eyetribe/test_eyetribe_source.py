@@ -5,12 +5,12 @@ from contextlib import asynccontextmanager
 
 import numpy as np
 import pytest
+
 from streamgaze.devices.eyetribe import connection
 from streamgaze.devices.eyetribe.protocol import encode
 from streamgaze.devices.eyetribe.simulator import Server, frame_message, simulate_eyetribe
 from streamgaze.devices.eyetribe.source import open_eyetribe
 from streamgaze.devices.rehearsal import Actor, Show
-
 from streamgaze.errors import SettingsError, SourceError
 from streamgaze.inputs import Announce, Chunk, Note
 from streamgaze.live.clock import now

@@ -1,8 +1,8 @@
 import gzip
 
 import pytest
-from streamgaze.devices.files.reading import read, read_paths
 
+from streamgaze.devices.files.reading import read, read_paths
 from streamgaze.errors import NotARecordingError, SourceError
 from streamgaze.recording import TableOptions
 

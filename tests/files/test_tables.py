@@ -8,9 +8,9 @@ from datetime import UTC, datetime, timedelta
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+
 from streamgaze.devices.files import text
 from streamgaze.devices.files.reading import read
-
 from streamgaze.errors import SettingsError, SourceError
 
 T = np.arange(60) / 250

@@ -4,6 +4,7 @@ import subprocess
 import numpy as np
 import pytest
 from product import COMMAND, GEOMETRY, TEXT, Running, streamgaze, table
+
 from streamgaze.devices.eyetribe.gaze import GazeReader
 from streamgaze.devices.eyetribe.protocol import Eye, Frame, Point
 

@@ -2,8 +2,8 @@ import csv
 
 import pytest
 from numpy.testing import assert_array_equal
-from streamgaze.devices.files.reading import read
 
+from streamgaze.devices.files.reading import read
 from streamgaze.errors import NotARecordingError
 
 
