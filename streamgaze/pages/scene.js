@@ -61,6 +61,7 @@ export function sceneOf(session, choices, aim, time) {
     looks: looks.filter(chosen),
     frames: results?.frames.items ?? [],
     frame: frame && time - frame.t < 2 / aim.fps ? frame : null,
+    moments: results?.moments ?? new Map(),
     clusters: results?.clusters ?? null,
   };
 }

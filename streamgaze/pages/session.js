@@ -32,7 +32,7 @@ export class Session {
 
   /** The results for one stimulus. Those of the one longest without news make room. */
   #results(name) {
-    const results = this.stimuli.get(name) ?? { frames: new Series(KEPT.frames), clusters: null };
+    const results = this.stimuli.get(name) ?? { frames: new Series(KEPT.frames), clusters: null, moments: new Map() };
     this.stimuli.delete(name);
     this.stimuli.set(name, results);
     if (this.stimuli.size > KEPT.stimuli) this.stimuli.delete(this.stimuli.keys().next().value);
@@ -45,6 +45,7 @@ export class Session {
         return this.viewer(message.viewer).addGaze(message);
       case "fixation_start":
       case "fixation":
+      case "pursuit":
         return this.viewer(message.viewer).addFixation(message);
       case "merged_saccade":
         return this.viewer(message.viewer).addSaccade(message);
@@ -54,6 +55,14 @@ export class Session {
         return this.viewer(message.viewer).addQuality(message);
       case "frame":
         return this.#results(message.stimulus).frames.add(message);
+      case "key_moment":
+      case "scatter_peak": {
+        const { moments } = this.#results(message.stimulus);
+        if (moments.set(message.id, message).size > KEPT.markers) moments.delete(moments.keys().next().value);
+        return;
+      }
+      case "moments_reset":
+        return this.#results(message.stimulus).moments.clear();
       case "clusters":
         this.#results(message.stimulus).clusters = message;
         return;

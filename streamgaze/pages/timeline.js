@@ -7,6 +7,7 @@ const [LEFT, RIGHT, TOP, BOTTOM, GAP] = [78, 14, 16, 16, 8];
 const LONGEST_S = 300; // a longer session scrolls
 const UNDER_QUORUM = "#a0a8b538";
 const GREY = "#7b8492";
+const GATHERED = "#009e7355";
 const LEGEND_WIDTH = 110;
 const MEASURES = [
   { name: "Gini", field: "gini", colour: SKY, top: () => 1, text: (value) => value.toFixed(2) },
@@ -37,6 +38,20 @@ function drawQuorum({ pen, x, frames, width, height }, { fps }) {
   if (!painted) return;
   pen.fillRect(width - LEGEND_WIDTH + 4, 2, 10, 10);
   label(pen, "under quorum", width - LEGEND_WIDTH + 18, 11);
+}
+
+function drawMoments({ pen, x, from, to, height }, { moments }) {
+  for (const { type, onset, offset, t } of moments.values()) {
+    if (offset < from || onset > to) continue;
+    if (type === "scatter_peak") {
+      if (t >= from) label(pen, "▲", x(t), height - BOTTOM - 3, INK, "center");
+      continue;
+    }
+    const [left, right] = [x(Math.max(onset, from)), x(Math.min(offset, to))];
+    pen.fillStyle = GATHERED;
+    pen.fillRect(left, TOP, right - left, height - TOP - BOTTOM);
+    if (right - left > 70) label(pen, "key moment", (left + right) / 2, height - BOTTOM - 24, INK, "center");
+  }
 }
 
 function drawMeasures({ pen, x, frames, width, height }, scene) {
@@ -86,7 +101,7 @@ function drawPlayhead({ pen, x, height }, { time }) {
   line(pen, x(time), TOP, x(time), height - BOTTOM, INK, 1.5);
 }
 
-const PARTS = [drawTicks, drawQuorum, drawMeasures, drawMarkers, drawPlayhead];
+const PARTS = [drawTicks, drawQuorum, drawMoments, drawMeasures, drawMarkers, drawPlayhead];
 
 /** The scene here also has `markers`, and the stimulus's `duration` if that is known. */
 export function drawTimeline(scene) {
