@@ -1,9 +1,12 @@
 """What the benchmarks share: the labelled recordings, timing, and the rows that they print."""
 
 import hashlib
+import subprocess
+import sys
 import tempfile
 import timeit
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -16,6 +19,8 @@ from streamgaze import Screen
 # The work, our figure, the peer's or floor's, the ratio with its target, and whether that is met.
 Row = tuple[str, str, str, str, bool]
 
+STREAMGAZE = (sys.executable, "-m", "streamgaze")
+GEOMETRY = ("--screen", "1280x720", "--screen-size", "40x22.5", "--distance", "45")  # GazeCom's
 SCREENS = {
     "lund2013": Screen(1024, 768, 38, 30, 67),
     "gazecom": Screen(1280, 720, 40, 22.5, 45),
@@ -91,7 +96,28 @@ def best_seconds(work: Callable[[], object], repeat: int) -> float:
     return min(timeit.repeat(work, setup="import gc; gc.enable()", number=1, repeat=repeat))
 
 
+@contextmanager
+def started(*command: object) -> Iterator[subprocess.Popen]:
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL, "text": True}
+    with subprocess.Popen(list(map(str, command)), **pipes) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+def feed_url(process: subprocess.Popen) -> str:
+    return next(line for line in process.stdout if line.startswith("Feed: ")).split()[-1]
+
+
 def print_table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
     for cells in (header, ["---"] * len(header), *rows):
         print("|", " | ".join(map(str, cells)), "|")
     print(flush=True)
+
+
+def real_gaze(data: Path, viewers: int, rate_hz: float, seconds: float) -> list[tuple[np.ndarray, ...]]:
+    """GazeCom's viewers at another rate, looped and each started elsewhere, as t, x and y."""
+    recordings, t = load(data, "gazecom/*"), np.arange(round(seconds * rate_hz)) / rate_hz
+    chosen = [(recordings[k % len(recordings)], (t + 0.37 * k) % 19) for k in range(viewers)]
+    return [(t, np.interp(when, r.t, r.x), np.interp(when, r.t, r.y)) for r, when in chosen]

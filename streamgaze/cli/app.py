@@ -1,5 +1,6 @@
 """The commands. Each imports its work when it runs, so that `--help` is instant."""
 
+import gc
 import io
 import math
 import signal
@@ -214,6 +215,7 @@ def devices(
 
 
 def main() -> None:
+    gc.set_threshold(20_000, 20, 100)  # with the default, a tenth of the start goes to looking for garbage
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace", line_buffering=True)

@@ -1,6 +1,9 @@
 """What `run` and `analyze` both do first."""
 
+import gc
+import threading
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from streamgaze.cli.terminal import NO_FRAMES, progress_bar, tell
@@ -15,13 +18,30 @@ from streamgaze.stimulus import Stimulus, load_stimulus
 def prepare(
     addresses: Sequence[str], settings: Settings, as_live: bool = False
 ) -> tuple[Pipeline, list[Source]]:
-    """Find every mistake in the files and settings, then compile. Live sources connect only when run."""
-    with progress_bar("Reading") as progress:
+    """Read the files while the kernels load. Live sources connect only when run."""
+    abandoned = threading.Event()
+    with progress_bar("Reading") as show, ThreadPoolExecutor(1) as reader:
+
+        def progress(share: float) -> None:
+            if abandoned.is_set():
+                raise InterruptedError
+            show(share)
+
         context = Context(settings, _stimulus(addresses, settings), progress, as_live)
-        sources = open_sources(addresses, context)
+        reading = reader.submit(open_sources, addresses, context)
+
+        def before_compiling(text: str) -> None:
+            reading.result()  # a mistake in a file should not have to wait for the compiler
+            tell(text)
+
+        try:
+            warm_up(settings, before_compiling)
+            sources = reading.result()
+        finally:
+            abandoned.set()
     if not context.stimulus.fps:
         tell(NO_FRAMES)
-    warm_up(context.settings, tell)
+    gc.freeze()  # or each full collection would walk all of numba's objects, and stall the feed
     return Pipeline(context.settings, context.stimulus), sources
 
 

@@ -1,7 +1,6 @@
 """`run` and `demo`: serve the feed and the pages, and show the status until the sources end."""
 
 import asyncio
-import gc
 import threading
 import webbrowser
 from collections.abc import Sequence
@@ -58,7 +57,6 @@ def run_session(addresses: Sequence[str], settings: Settings, options: RunOption
     _offer_stimulus(feed, pipeline)
     runner = Runner(pipeline, sources, feed, options.speed, tell_notices)
     recording = bool(options.record) or (any(live) and not options.no_record)
-    gc.freeze()  # or each full collection would walk all of numba's objects, and stall the feed
     run_until_stopped(_serve(runner, earlier, recording, options))
 
 
