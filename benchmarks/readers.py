@@ -146,7 +146,7 @@ def _timed(name: str, count: int, reader: str = "streamgaze") -> tuple[float, fl
     with tempfile.TemporaryDirectory() as one, tempfile.TemporaryDirectory() as two:
         write(first := Path(one, file), PIECE)
         write(timed := Path(two, file), count)
-        printed = subprocess.check_output([sys.executable, __file__, reader, first, timed])
+        printed = subprocess.check_output([sys.executable, "-Wignore", __file__, reader, first, timed])
     samples, seconds, megabytes = map(float, printed.split()[-3:])
     if samples != count:
         raise SystemExit(f"{reader} read {samples:,.0f} of {count:,} samples of {name}.")

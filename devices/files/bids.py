@@ -49,9 +49,8 @@ def read_bids(
     if len(parts) == 1:
         recording.notes += one_eye_only(recording.eyes, options.eyes)
     recording.notes += [f"Did not use {file.name}." for file in files if file not in used]
-    recording.markers = sorted(
-        recording.markers + _task_events(used[0], parts[0].first_t - eyes[used[0]].StartTime)
-    )
+    recording.markers += _task_events(used[0], parts[0].first_t - eyes[used[0]].StartTime)
+    recording.markers.sort(key=lambda marker: marker[0])
     return [recording]
 
 

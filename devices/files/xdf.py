@@ -43,7 +43,8 @@ def read_xdf(
 
     tallies: Counter[str] = Counter()
     streams, others = load_streams(path, wanted, advance, tallies)
-    markers = sorted(m for about, stream in streams if _holds_markers(about) for m in _markers(about, stream))
+    markers = [m for about, stream in streams if _holds_markers(about) for m in _markers(about, stream)]
+    markers.sort(key=lambda marker: marker[0])
     gaze = [(about, stream) for about, stream in streams if not _holds_markers(about)]
     if not gaze:
         held = [f"{s.name[:60]} ({s.type[:20]})" for s in [*others, *(about for about, _ in streams)][:20]]

@@ -123,7 +123,10 @@ def simulated(name, scene=False):
     x, y = np.repeat(rng.random((2, 12)), 100, axis=1) + rng.normal(0, 0.0005, (2, 1200))
     x[430:470] = np.nan
     recording.append(1.7e9 + np.arange(1200) / 300, x, y)
-    recording.scene, recording.markers = scene, [(1.7e9 + 1 / 3, '"a\tb\nc'), (1.7e9 + 2, "=größe")]
+    recording.scene, recording.markers = (
+        scene,
+        [(1.7e9 + 1 / 3, '"a\tb\nc'), (1.7e9 + 2, "z"), (1.7e9 + 2, "=größe")],
+    )
     return recording
 
 

@@ -18,7 +18,8 @@ MSG\t30 VALIDATE L POINT 0  LEFT  at 512,384
 
 def trial(eyes, stamps, fields, rate=500, kind="GAZE"):
     lines = "".join(f"{t}\t{fields}\n" for t in stamps)
-    return f"START\t{stamps[0]} \t{eyes}\tSAMPLES\nSAMPLES\t{kind}\t{eyes}\tRATE\t{rate:7.2f}\n{lines}END\t{stamps[-1]}\n"
+    layout = f"SAMPLES\t{kind}\t{eyes}\tRATE\t{rate:7.2f}"
+    return f"START\t{stamps[0]} \t{eyes}\tSAMPLES\n{layout}\n{lines}END\t{stamps[-1]}\n"
 
 
 ONE = "  100.0\t  200.0\t  900.0\t..."
