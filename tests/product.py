@@ -28,8 +28,10 @@ TABLE_OF = {
 }
 
 
-def streamgaze(*arguments, status=0, cwd=None):
-    """Run a command to its end."""
+def streamgaze(*arguments, status=0, cwd=None, report=False):
+    """Run a command to its end. `analyze` writes its report only if asked to, as that takes seconds."""
+    if arguments[:1] == ("analyze",) and not report:
+        arguments = ("analyze", "--no-report", *arguments[1:])
     done = subprocess.run(
         [*COMMAND, *map(str, arguments)], capture_output=True, timeout=PATIENCE_S, cwd=cwd, **TEXT
     )

@@ -23,6 +23,7 @@ class AnalyzeOptions(NamedTuple):
     as_live: bool
     suffix: str
     samples: bool
+    report: bool
 
 
 def analyze_sources(addresses: Sequence[str], settings: Settings, options: AnalyzeOptions) -> None:

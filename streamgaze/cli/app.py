@@ -94,11 +94,13 @@ def analyze(
     samples: Annotated[
         bool, typer.Option("--samples", help="Also write each sample with its label.")
     ] = False,
+    no_report: Annotated[bool, typer.Option("--no-report", help="Skip report.html and the figures.")] = False,
 ) -> None:
-    """Process recorded gaze at once, and write tables."""
+    """Process recorded gaze at once, and write tables and a report."""
     from streamgaze.cli.analyze import AnalyzeOptions, analyze_sources
 
-    analyze_sources(sources, settings, AnalyzeOptions(out, overwrite, as_live, kind.lower(), samples))
+    chosen = AnalyzeOptions(out, overwrite, as_live, kind.lower(), samples, not no_report)
+    analyze_sources(sources, settings, chosen)
 
 
 @app.command()
