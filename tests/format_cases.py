@@ -6,8 +6,8 @@ import random
 import struct
 
 import numpy as np
-from streamgaze.devices.files.reading import read
 
+from streamgaze.devices.files.reading import read
 from streamgaze.errors import StreamgazeError
 
 FUZZ_ROUNDS = int(os.environ.get("STREAMGAZE_FUZZ_ROUNDS", "120"))

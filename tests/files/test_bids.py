@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 from format_cases import fuzz
 from numpy.testing import assert_allclose, assert_array_equal
-from streamgaze.devices.files.reading import read
 
 import streamgaze as sg
+from streamgaze.devices.files.reading import read
 from streamgaze.errors import SettingsError, SourceError
 from streamgaze.recording import Recording
 from streamgaze.results.bids import write_bids

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from format_cases import fuzz, read_one
 from numpy.testing import assert_allclose, assert_array_equal
-from streamgaze.devices.files import text
 
+from streamgaze.devices.files import text
 from streamgaze.errors import NotARecordingError, SourceError
 
 HEAD = """** CONVERTED FROM test.edf

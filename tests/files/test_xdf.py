@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from format_cases import BOUNDARY, fuzz, read_one, xdf, xdf_stream
 from numpy.testing import assert_allclose, assert_array_equal
-from streamgaze.devices.files.reading import read, read_paths
 
+from streamgaze.devices.files.reading import read, read_paths
 from streamgaze.errors import NotARecordingError, SourceError
 from streamgaze.settings import load_settings
 

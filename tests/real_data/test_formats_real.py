@@ -3,8 +3,8 @@ import shutil
 
 import pytest
 from numpy.testing import assert_array_equal
-from streamgaze.devices.files.reading import read
 
+from streamgaze.devices.files.reading import read
 from streamgaze.errors import NotARecordingError
 
 
