@@ -2,7 +2,6 @@
 
 import hashlib
 import math
-from bisect import bisect_left
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from itertools import chain
@@ -15,18 +14,14 @@ from av.filter import Graph
 from platformdirs import user_cache_path
 
 from streamgaze.errors import SourceError
-from streamgaze.media.probe import Probe, Turn, probe
+from streamgaze.media.probe import Probe, probe
+from streamgaze.media.reading import FramesMissing, by_stamp, counted, decoded
 from streamgaze.media.writing import SOUND_HZ, write_image, write_video
 from streamgaze.stimulus import Stimulus
 
 RECIPE = 1  # goes up when copies made earlier will no longer do
 _IMAGES = {".png": "png", ".jpg": "mjpeg", ".jpeg": "mjpeg", ".webp": "webp"}
 _VIDEOS = {".mp4": ("mp4", {"h264", "aac", "mp3float"}), ".webm": ("webm", {"vp8", "vp9", "opus", "vorbis"})}
-_UNSPECIFIED, _BT709 = 2, 1
-
-
-class _FramesMissing(Exception):
-    pass
 
 
 def for_browsers(path: Path, stimulus: Stimulus, progress: Callable[[float], None]) -> Path:
@@ -45,7 +40,7 @@ def for_browsers(path: Path, stimulus: Stimulus, progress: Callable[[float], Non
         with TemporaryDirectory(dir=copy.parent) as folder:
             _convert(path, found, stimulus.edges, Path(folder, copy.name), progress)
             Path(folder, copy.name).replace(copy)
-    except (OSError, av.FFmpegError, _FramesMissing) as error:
+    except (OSError, av.FFmpegError, FramesMissing) as error:
         raise SourceError(
             f"Cannot convert {path} for the browser ({getattr(error, 'strerror', None) or error}): make room "
             f"in {copy.parent}, or save the stimulus as an H.264 MP4 or a PNG."
@@ -74,61 +69,17 @@ def _convert(
     path: Path, found: Probe, edges: tuple[float, ...], out: Path, progress: Callable[[float], None]
 ) -> None:
     if not edges:
-        return write_image(out, next(_decoded(path, found.turn)), found.size)
+        return write_image(out, next(decoded(path, found.turn)), found.size)
 
     def write(pictures: Iterator[av.VideoFrame]) -> None:
         sound = _sound(path, found.start, found.edges[-1] / edges[-1])
-        write_video(out, _counted(pictures, len(edges) - 1, progress), edges, found.size, sound)
+        write_video(out, counted(pictures, len(edges) - 1, progress), edges, found.size, sound)
 
     # Order is the surer guide, as an AVI's stamps may be shuffled. It fails if a frame yields no picture.
     try:
-        write(_decoded(path, found.turn))
-    except _FramesMissing:
-        write(_by_stamp(_decoded(path, found.turn), found))
-
-
-def _decoded(path: Path, turn: Turn) -> Iterator[av.VideoFrame]:
-    with path.open("rb") as file, av.open(file, "r") as container:
-        for packet in container.demux(container.streams.video[0]):
-            with suppress(av.InvalidDataError):
-                for frame in packet.decode():
-                    if frame.colorspace == _UNSPECIFIED and frame.height >= 720:
-                        frame.colorspace = _BT709  # as players assume
-                    yield _upright(frame, turn) if any(turn) else frame
-
-
-def _upright(frame: av.VideoFrame, turn: Turn) -> av.VideoFrame:
-    pixels = frame.to_ndarray(format="rgba")
-    pixels = pixels.swapaxes(0, 1) if turn.transpose else pixels
-    pixels = pixels[:: -1 if turn.flip else 1, :: -1 if turn.mirror else 1]
-    upright = av.VideoFrame.from_ndarray(np.ascontiguousarray(pixels, np.uint8), "rgba")
-    if frame.time_base:
-        upright.pts, upright.time_base = frame.pts, frame.time_base
-    return upright
-
-
-def _counted(
-    pictures: Iterator[av.VideoFrame], count: int, progress: Callable[[float], None]
-) -> Iterator[av.VideoFrame]:
-    done = 0
-    for done, picture in enumerate(pictures, 1):
-        progress(min(done / count, 1))
-        if done <= count:
-            yield picture
-    if done != count:
-        raise _FramesMissing(f"it lists {count} frames but holds {done}")
-
-
-def _by_stamp(pictures: Iterator[av.VideoFrame], found: Probe) -> Iterator[av.VideoFrame]:
-    """Where a frame has no picture, the one before stays, as in a player."""
-    done, held, count = 0, None, len(found.edges) - 1
-    for picture in pictures:
-        if picture.time is None:
-            raise _FramesMissing("some frames are damaged, and the rest have no times")
-        number = min(bisect_left(found.edges, picture.time - found.start - 1e-6), count)
-        yield from [held or picture] * (number - done)
-        done, held = max(done, number), picture
-    yield from [held] * (count - done) if held else []
+        write(decoded(path, found.turn))
+    except FramesMissing:
+        write(by_stamp(decoded(path, found.turn), found))
 
 
 def _sound(path: Path, start: float, tempo: float) -> Iterator[av.AudioFrame]:

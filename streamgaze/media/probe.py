@@ -24,6 +24,7 @@ class Probe(NamedTuple):
     start: float  # the first frame's stamp in the file
     edges: tuple[float, ...]  # from there, the start of each frame, then the end of the last
     plain: bool  # no player could differ about its shape or its times
+    stamped: bool  # a decoded picture's stamp tells which frame it is
 
 
 def probe(path: Path) -> Probe:
@@ -45,18 +46,21 @@ def _read(path: Path, *version: int) -> Probe:
         first = next(container.decode(stream))
         aspect, turn = stream.sample_aspect_ratio or 1, _turn(first)
         step = 1 / float(stream.average_rate or stream.guessed_rate or 25)
+        shuffled = container.format.name == "avi" and stream.codec_context.has_b_frames
     with path.open("rb") as file, av.open(file, "r") as container:
         stored = [(_stamp(p), p.is_discard) for p in container.demux(video=0) if p.size]
     shown = [stamp for stamp, discarded in stored if not discarded]
     stamps = sorted({stamp for stamp in shown if stamp is not None})
     plain = len(stamps) == len(stored) and stamps[0] == 0 and aspect == 1 and not any(turn)
+    stamped = len(stamps) == len(shown) and not shuffled
     if len(stamps) < len(shown):
         stamps = [frame * step for frame in range(len(shown))]
     elif len(stamps) > 1:
         step = stamps[-1] - stamps[-2]  # the average rate would count dropped frames
     edges = tuple(stamp - stamps[0] for stamp in (*stamps, stamps[-1] + step))
     width, height = round(first.width * aspect), first.height
-    return Probe((height, width) if turn.transpose else (width, height), turn, stamps[0], edges, plain)
+    size = (height, width) if turn.transpose else (width, height)
+    return Probe(size, turn, stamps[0], edges, plain, stamped)
 
 
 def _stamp(packet: "av.Packet[av.VideoStream]") -> float | None:
