@@ -3,6 +3,7 @@
 import math
 from bisect import bisect_right, insort
 from collections import Counter
+from collections.abc import Callable
 from itertools import pairwise
 
 import numpy as np
@@ -28,6 +29,7 @@ class Audience:
         self.pending = PendingPoints()
         self.late: Counter[int] = Counter()  # samples that came after their frame had closed, by viewer
         self.stimuli = [stimulus]  # spans and points refer to them by their place here
+        self.on_measured: Callable[[Frame, Floats], None] | None = None
         self._settings = settings
         self._history: FrameHistory | None = None
         self._enrolled_since: list[float] = []
@@ -137,7 +139,7 @@ class Audience:
         x, y, variance_x, variance_y, covariance = px
         has_ellipse = count >= 3
         gini_chance, bvcea_chance = chance.expected(count)
-        return Frame(
+        frame = Frame(
             stimulus=stimulus.name,
             frame=number,
             revision=revision,
@@ -157,6 +159,9 @@ class Audience:
             gini_chance=gini_chance,
             bvcea_chance_px2=bvcea_chance,
         )
+        if self.on_measured:
+            self.on_measured(frame, points)
+        return frame
 
 
 def _by_place(points: Floats) -> Floats:

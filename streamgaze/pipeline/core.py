@@ -1,7 +1,7 @@
 """The pipeline. `run`, `analyze` and the tests all drive this one object, so they cannot disagree."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 import msgspec
 
@@ -20,7 +20,8 @@ from streamgaze.inputs import (
     Playback,
     Silence,
 )
-from streamgaze.messages import Marker, Message, Notice, Reset
+from streamgaze.kernels import Floats
+from streamgaze.messages import Frame, Marker, Message, Notice, Reset
 from streamgaze.messages import Settings as NewSettings
 from streamgaze.pipeline.admission import Admission
 from streamgaze.pipeline.director import Director
@@ -59,6 +60,10 @@ class Pipeline:
     def newest_gaze(self, inputs: Iterable[Input]) -> list[Message]:
         """Where each viewer who has joined looks at the end of these inputs, before any work on them."""
         return self._admission.newest_gaze(inputs, self.viewers)
+
+    def watch_points(self, on_measured: Callable[[Frame, Floats], None]) -> None:
+        """Be told the points behind each frame. It counts only once it has also come as a message."""
+        self._audience.on_measured = on_measured
 
     def late(self, viewer: Viewer) -> int:
         return self._audience.late[viewer.number]
