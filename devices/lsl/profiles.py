@@ -86,7 +86,9 @@ PROFILES = (
     Profile(
         "Gazepoint, fixations only",
         "fraction",
-        both="FPOGX FPOGY FPOGV",
+        both="FPOGX FPOGY",
+        also="FPOGV",  # it is 0 in saccades too, so it does not mark loss
+        lost_values=(0,),
         limits=_NEAR_SCREEN,
         remark="It sends only Gazepoint's filtered fixation positions, so saccades cannot be measured. "
         "Use the script that also sends BPOGX and BPOGY.",

@@ -40,7 +40,11 @@ class RunOptions(NamedTuple):
 def run_session(addresses: Sequence[str], settings: Settings, options: RunOptions) -> None:
     if options.record and options.no_record:
         raise SettingsError("Give --record or --no-record, not both.")
-    pipeline, sources = prepare(addresses, settings, options.as_live)
+    serve_session(*prepare(addresses, settings, options.as_live), options)
+
+
+def serve_session(pipeline: Pipeline, sources: list[Source], options: RunOptions) -> None:
+    settings = pipeline.settings
     live = [isinstance(source, LiveSource) for source in sources]
     if options.loop and (any(live) or options.record or options.as_live):
         raise SettingsError("--loop is for replaying files, without --record or --as-live.")

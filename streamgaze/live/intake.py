@@ -123,7 +123,7 @@ class Link:
         self._silent = self._behind = self._foreign = False
         self._heard_at = now()
         self._last_t = -math.inf
-        self._interval = self._lag = 0.0
+        self._interval = self._lag = self._longest_wait = 0.0
 
     @property
     def clock_offset_s(self) -> float | None:
@@ -161,10 +161,10 @@ class Link:
         if not self.announced:
             return
         self._intake.add(Health(self.name, self._lag, self._clock.offset or 0.0, self.missing))
-        behind = self._lag > BEHIND_S and not self._silent
+        behind, self._longest_wait = self._longest_wait > BEHIND_S, 0.0
         if behind and not self._behind:
             self._intake.note(
-                "Samples are over a second old when they are processed. The computer or the network is behind; "
+                "Samples were over a second old when they were processed. The computer or the network is behind; "
                 "nothing is skipped while it catches up.",
                 self.name,
             )
@@ -194,6 +194,7 @@ class Link:
             if not self._counted:
                 self._count_gaps(t, last_t - self._last_t)
             self._silent, self._last_t, self._lag = False, last_t, time - last_t
+            self._longest_wait = max(self._longest_wait, self._lag)
             self._intake.add(Chunk(self.name, t, x, y, offset))
 
     def _count_gaps(self, t: Floats, elapsed: float) -> None:

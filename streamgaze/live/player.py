@@ -5,7 +5,7 @@ import math
 import time
 from collections.abc import Awaitable, Callable, Sequence
 
-from streamgaze.messages import Replay
+from streamgaze.messages import Message, Notice, Replay
 from streamgaze.sources import Emit, StoredSource
 
 TICK_S = 0.01
@@ -13,6 +13,7 @@ BUSY_S = 0.004  # a step's work is sized to about this, so that the event loop s
 MAX_STEP_S = 5.0
 SKIP_AFTER_S = 10.0  # a longer stretch without anyone's samples is not sat through
 REPORT_EVERY_S = 0.25
+BEHIND_S = 1.0
 
 
 class Player:
@@ -21,6 +22,7 @@ class Player:
         self.start = self.position = self._target = min(source.start for source in sources)
         self.end = max(source.end for source in sources)
         self.sources = sources
+        self._told_behind_at = 0.0  # the speed
 
     def status(self) -> Replay:
         speed = self.speed if self.speed < math.inf else None
@@ -33,8 +35,17 @@ class Player:
             source.seek(position)
         self.position = self._target = position
 
+    def _check_pace(self, report: Callable[[Message], None]) -> None:
+        if (self._target - self.position) / self.speed > BEHIND_S and self._told_behind_at != self.speed:
+            self._told_behind_at = self.speed
+            report(
+                Notice(
+                    f"The replay is behind its speed of {self.speed:g}. Nothing is skipped while it catches up."
+                )
+            )
+
     async def play(
-        self, emit: Emit, keep_pace: Callable[[], Awaitable[None]], report: Callable[[Replay], None]
+        self, emit: Emit, keep_pace: Callable[[], Awaitable[None]], report: Callable[[Message], None]
     ) -> None:
         clock, step, reported = time.monotonic(), TICK_S, -math.inf
         while (upcoming := min(source.next_time() for source in self.sources)) < math.inf:
@@ -50,6 +61,7 @@ class Player:
             if clock - reported >= REPORT_EVERY_S:
                 reported = clock
                 report(self.status())
+                self._check_pace(report)
             busy = time.monotonic() - clock
             if behind := self.position < self._target:
                 step = min(max(step * min(BUSY_S / max(busy, 1e-4), 2), TICK_S), MAX_STEP_S)

@@ -13,8 +13,9 @@ import polars as pl
 
 from streamgaze import __version__
 from streamgaze.errors import OutputError
-from streamgaze.inputs import Mark
 from streamgaze.recording import Recording
+from streamgaze.results.samples import markers_of
+from streamgaze.results.tables import FORMULA_START
 from streamgaze.screen import Screen
 
 BIDS_VERSION = "1.11.0"
@@ -112,14 +113,13 @@ def _shown(screen: Screen) -> dict[str, Any]:
 
 
 def _write_markers(stem: str, recording: Recording) -> None:
-    shared = recording.session.shared if recording.session else []
-    markers = [*recording.markers, *((mark.t, mark.text) for mark in shared if type(mark) is Mark)]
+    markers = markers_of(recording)
     if not markers:
         return
     with gzip.open(
         f"{stem}_physioevents.tsv.gz", "wt", encoding="utf-8", errors="replace", newline=""
     ) as file:
-        rows = ((float(t), 0, text or "n/a") for t, text in sorted(markers, key=lambda marker: marker[0]))
+        rows = ((float(t), 0, text or "n/a") for t, text in markers)
         csv.writer(file, delimiter="\t", lineterminator="\n").writerows(rows)
     sidecar = {
         "Columns": ["onset", "duration", "message"],
@@ -136,7 +136,7 @@ def _write_overview(folder: Path, task: str, subjects: list[str], recordings: li
     (folder / "README").write_text(_README, "utf-8")
     _write_json(folder / "participants.json", {"viewer": {"Description": "The viewer's name in the source."}})
     names = pl.Series([" ".join(recording.name.split()) or "n/a" for recording in recordings])
-    names = names.str.replace(r"^([=+\-@])", "'$1")  # or a spreadsheet would run it as a formula
+    names = names.str.replace(FORMULA_START, "'$1")
     pl.DataFrame({"participant_id": subjects, "viewer": names}).write_csv(
         folder / "participants.tsv", separator="\t"
     )

@@ -12,6 +12,7 @@ import polars as pl
 from polars.datatypes import DataTypeClass
 from polars.io.plugins import register_io_source
 
+FORMULA_START = r"^([=+\-@\t\r])"  # a spreadsheet would run such a cell; an apostrophe keeps it text
 _BATCH_BYTES = 16 << 20
 _DTYPES: dict[Any, DataTypeClass] = {str: pl.String, int: pl.Int64, float: pl.Float64, bool: pl.Boolean}
 _encode_lines = msgspec.json.Encoder().encode_lines
@@ -66,8 +67,7 @@ def write_table(path: Path, batches: Iterable[pl.DataFrame]) -> None:
         first = next(rest)
         register_io_source(lambda *_: chain([first], rest), schema=first.schema).sink_parquet(path)
         return
-    # A spreadsheet would run a cell that starts like a formula. The apostrophe keeps it text.
-    as_text = pl.col(pl.String).str.replace(r"^([=+\-@\t\r])", "'$1")
+    as_text = pl.col(pl.String).str.replace(FORMULA_START, "'$1")
     with path.open("wb") as file:
         for number, batch in enumerate(batches):
             batch.with_columns(as_text).write_csv(file, include_header=number == 0)
