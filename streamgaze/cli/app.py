@@ -104,6 +104,27 @@ def analyze(
 
 
 @app.command()
+@with_settings()
+def render(
+    settings: Any,
+    sources: o.Sources,
+    out: Annotated[Path, typer.Option(metavar="FILE.mp4", help="The video to write.")],
+    overlay: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME,...", help="gaze (the default), heat, ellipse, regions or none."),
+    ] = None,
+    summary: Annotated[bool, typer.Option("--summary", help="Only the key moments.")] = False,
+    overwrite: o.Overwrite = False,
+    as_live: o.AsLive = False,
+) -> None:
+    """Write a video of the stimulus with the gaze drawn on it."""
+    from streamgaze.cli.render import RenderOptions, render_sources
+
+    overlays = [name.lower() for name in _items(overlay)] or ["gaze"]
+    render_sources(sources, settings, RenderOptions(out, overlays, summary, overwrite, as_live))
+
+
+@app.command()
 @with_settings("table", "screen", "lsl")
 def export(
     settings: Any,

@@ -1,0 +1,1 @@
+"""Videos of a stimulus with the audience's gaze drawn on it."""

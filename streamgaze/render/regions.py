@@ -1,0 +1,60 @@
+"""Regions of interest (Urruty et al. 2007, 5.4): rebuild a picture from the segments that hold gaze."""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image, ImageFilter
+from skimage.segmentation import felzenszwalb
+
+from streamgaze.kernels import Floats
+from streamgaze.render.track import PX_PER_DEG, X, Y
+
+WORKING_PIXELS = 30_000  # the picture is segmented at this size
+SCALE, SMOOTHING_PX, SMALLEST_PX = 200, 0.5, 30
+SLACK_DEG = 0.5  # about a tracker's error: segments this near to a point hold it too
+BACKDROP_SHARE = 0.1  # a segment larger than this is sky, ground or wall, and not an object
+BACKDROP_DEG = 1.5  # of which only this much around the point is kept
+_FADED = [round(12 + 0.25 * level) for level in range(256)]
+_CRISP = [min(max(4 * (level - 96), 0), 255) for level in range(256)]
+
+
+def segment(picture: Image.Image) -> NDArray[np.intp]:
+    """A segment's number for each pixel of a smaller copy."""
+    shrink = min(math.sqrt(WORKING_PIXELS / (picture.width * picture.height)), 1)
+    width, height = (max(round(side * shrink), 1) for side in picture.size)
+    small = np.asarray(picture.resize((width, height), Image.Resampling.BOX, reducing_gap=2))
+    labels: NDArray[np.intp] = felzenszwalb(small, SCALE, SMOOTHING_PX, SMALLEST_PX)
+    return labels
+
+
+def looked_at(labels: NDArray[np.intp], looks: Floats, size: tuple[int, int]) -> NDArray[np.bool_]:
+    height, width = labels.shape
+    across, down = (np.arange(width) + 0.5) * size[0] / width, (np.arange(height) + 0.5) * size[1] / height
+    is_object = np.bincount(labels.ravel()) <= BACKDROP_SHARE * labels.size
+    held, kept = np.zeros_like(is_object), np.zeros(labels.shape, np.bool_)
+    for x, y, degree in looks[:, [X, Y, PX_PER_DEG]].tolist():
+        squares = (across - x) ** 2 + (down[:, None] - y) ** 2
+        held[labels[squares <= (SLACK_DEG * degree) ** 2]] = True
+        own = labels.flat[squares.argmin()]
+        held[own] = True
+        if not is_object[own]:
+            kept |= (labels == own) & (squares <= (BACKDROP_DEG * degree) ** 2)
+    kept |= (held & is_object)[labels]
+    return kept
+
+
+class Regions:
+    """Keeps what is looked at as it is, and fades the rest to dark grey."""
+
+    def __init__(self) -> None:
+        self._picture: Image.Image | None = None  # a still is segmented once
+
+    def __call__(self, picture: Image.Image, looks: Floats) -> Image.Image:
+        if picture is not self._picture:
+            self._picture, self._labels = picture, segment(picture)
+            self._faded = picture.convert("L").point(_FADED).convert("RGB")
+        kept = Image.fromarray(looked_at(self._labels, looks, picture.size)).convert("L")
+        # Blurring and then steepening rounds off the small copy's steps.
+        mask = kept.filter(ImageFilter.GaussianBlur(0.7)).resize(picture.size, Image.Resampling.BILINEAR)
+        return Image.composite(picture, self._faded, mask.point(_CRISP))
