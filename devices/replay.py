@@ -36,7 +36,22 @@ def open_files(addresses: Sequence[str], context: Context) -> list[StoredSource]
     recordings, skipped = read_paths(
         paths, context.settings.table, context.progress, settings=context.settings
     )
-    return [FileReplay(recordings, skipped, context)]
+    return [FileReplay(recordings, [*skipped, *_adopt_drawn_areas(recordings, context)], context)]
+
+
+def _adopt_drawn_areas(recordings: Sequence[Recording], context: Context) -> list[str]:
+    """The areas that a session ended with hold throughout, unless others are given. Returns any remarks."""
+    remarks = []
+    for recording in recordings:
+        if recording.session and recording.session.drawn:
+            at_start, at_end = recording.session.drawn
+            if context.settings.areas in (at_start, at_end):
+                context.settings = msgspec.structs.replace(context.settings, areas=at_end)
+            else:
+                remarks.append(
+                    f"The areas drawn in {recording.path.name} are not used, as others were given first."
+                )
+    return remarks
 
 
 class FileReplay(StoredSource):

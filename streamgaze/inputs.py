@@ -10,6 +10,7 @@ import msgspec
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from streamgaze.areas.options import Areas
 from streamgaze.device import Device
 from streamgaze.errors import SourceError
 from streamgaze.saccades.options import ClusterSettings
@@ -125,7 +126,13 @@ class Configure(Input):
     clusters: ClusterSettings
 
 
-AnyInput = Playback | Configure | Join | Announce | Health | Chunk | Silence | Leave | Mark | Note
+class SetAreas(Input):
+    """All the areas, after one was drawn or removed."""
+
+    areas: Areas
+
+
+AnyInput = Playback | Configure | SetAreas | Join | Announce | Health | Chunk | Silence | Leave | Mark | Note
 
 
 def sample_arrays(

@@ -195,6 +195,48 @@ class MomentsReset(Message, gc=False):
     stimulus: str
 
 
+class AreaEnter(Message, gc=False):
+    """A visit began at `t`. Each area in `came_from` makes one transition."""
+
+    viewer: str
+    stimulus: str
+    area: str
+    t: float
+    stimulus_t: float
+    came_from: list[str]
+
+
+class AreaLeave(Message, gc=False):
+    """The visit that began at `onset` ended at `t`."""
+
+    viewer: str
+    stimulus: str
+    area: str
+    t: float
+    onset: float
+    dwell_s: float
+    fixations: int
+    pursuits: int
+
+
+class AreaShare(Message, gc=False):
+    """The share of `viewers` who look into each area at the video time `t`."""
+
+    stimulus: str
+    frame: int | None
+    t: float
+    viewers: int
+    shares: dict[str, float | None]
+
+    @classmethod
+    def of(
+        cls, stimulus: str, frame: int | None, t: float, viewers: int, counts: dict[str, int]
+    ) -> "AreaShare":
+        return cls(
+            stimulus, frame, t, viewers, {k: n / viewers if viewers else None for k, n in counts.items()}
+        )
+
+
 class Quality(Message, gc=False):
     """How a viewer's data has been lately. The counts run from the start."""
 

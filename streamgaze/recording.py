@@ -14,6 +14,7 @@ import msgspec
 import numpy as np
 from numpy.typing import ArrayLike
 
+from streamgaze.areas.options import Areas
 from streamgaze.device import Device, Eyes, Origin, Unit
 from streamgaze.inputs import Input
 from streamgaze.screen import Screen, ScreenSettings
@@ -48,6 +49,7 @@ class Session(NamedTuple):
     since: float | None  # as in `Join`
     clock_offset_s: float
     shared: list[Input]  # inputs for all viewers; the viewers of one session hold the same list
+    drawn: tuple[Areas, Areas] | None = None  # the areas at its start and end, if they were changed
 
 
 class Spool:

@@ -12,6 +12,7 @@ import msgspec
 from msgspec import Meta, field
 
 from streamgaze import __version__
+from streamgaze.areas.options import Areas, AutoAreaSettings, check_together
 from streamgaze.detect.options import DEFAULT_DETECTOR, DETECTORS, AnyDetectorOptions
 from streamgaze.device import Eyes, Origin, Unit
 from streamgaze.errors import SettingsError
@@ -95,6 +96,11 @@ class Settings(_Section, frozen=True):
     frames: FrameSettings = FrameSettings()
     lsl: LslSettings = LslSettings()
     viewers: dict[str, ViewerSettings] = {}
+    areas: Areas = ()
+    auto_areas: AutoAreaSettings = AutoAreaSettings()
+
+    def __post_init__(self) -> None:
+        check_together(self.areas)
 
     def viewer(self, name: str) -> ViewerSettings:
         """The settings of a viewer, by the source's name for them or by their alias."""
@@ -176,9 +182,9 @@ def _in_plain_words(types: re.Match[str]) -> str:
 
 def _type_at(kind: type, path: str) -> Any:
     info: Any = msgspec.inspect.type_info(kind)
-    for name in filter(None, path.replace("[...]", "").split(".")):
+    for name in filter(None, re.sub(r"\[.*?\]", "", path).split(".")):
         info = next(field.type for field in info.fields if field.name == name)
-        info = getattr(info, "value_type", info)
+        info = getattr(info, "value_type", getattr(info, "item_type", info))
         info = next((member for member in getattr(info, "types", ()) if hasattr(member, "fields")), info)
     return info
 

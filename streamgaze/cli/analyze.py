@@ -41,7 +41,7 @@ def analyze_sources(addresses: Sequence[str], settings: Settings, options: Analy
         raise SourceError(
             "analyze reads files: record a live source with `streamgaze run`, and analyze that."
         )
-    results = Results(pipeline)
+    results = Results(pipeline, find_areas=options.report)
     with staged(out, options.overwrite) as folder, progress_bar("Analysing") as progress:
         for messages in replay_flat_out(pipeline, stored, progress):
             results.add(messages)

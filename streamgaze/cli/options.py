@@ -79,7 +79,9 @@ FLAGS = {
         "Of a scene camera, in degrees.",
         _one("field_of_view_deg", lambda text: _numbers(text, 2, "--field-of-view 103x77")),
     ),
-    "detector": Flag("detector", "NAME", "adaptive (the default), ivt, idt or projection.", _one("name")),
+    "detector": Flag(
+        "detector", "NAME", "adaptive (the default), ivt, idt, projection, mixture or mst.", _one("name")
+    ),
     "fps": Flag("frames", "RATE", "The video's frames per second.", _one("fps", _number_or_word)),
     "video_start": Flag(
         "frames",
@@ -153,7 +155,7 @@ def _recorded(addresses: list[str] | None) -> dict[str, Any]:
     from streamgaze.record.reader import first_header
 
     header = first_header(addresses or ())
-    kept = ("detector", "merger", "clusters", "stimulus", "frames")
+    kept = ("detector", "merger", "clusters", "stimulus", "frames", "areas", "auto_areas")
     return {name: header.settings.get(name) for name in kept} if header else {}
 
 

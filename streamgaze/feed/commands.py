@@ -40,6 +40,15 @@ class Configure(Command):
     clusters: dict[str, Any]
 
 
+class Draw(Command):
+    area: dict[str, Any]
+
+
+class Erase(Command):
+    name: Name
+    stimulus: Name | None = None
+
+
 class Replay(Command):
     playing: bool | None = None
     speed: Annotated[float, Meta(ge=0.01, le=1000)] | None = None
@@ -76,7 +85,7 @@ class Pointer(Command):
     samples: Annotated[list[tuple[Stamp, _Share | None, _Share | None]], Meta(min_length=1, max_length=500)]
 
 
-_FOR_EXPERIMENTERS = (Ping, History, Link, Marker, Configure, Replay, Playback, Watch)
+_FOR_EXPERIMENTERS = (Ping, History, Link, Marker, Configure, Draw, Erase, Replay, Playback, Watch)
 _FOR_PARTICIPANTS = (Ping, Shown, Pointer)
 
 

@@ -8,6 +8,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from streamgaze.areas.geometry import Atlas
 from streamgaze.frames import points as p
 from streamgaze.frames.chance import Chance
 from streamgaze.frames.dispersion import ellipse_area, grid_gini, moments
@@ -15,7 +16,7 @@ from streamgaze.frames.history import FrameHistory
 from streamgaze.frames.moments import Moments
 from streamgaze.frames.points import PendingPoints
 from streamgaze.kernels import Floats, kernel
-from streamgaze.messages import Frame, Message
+from streamgaze.messages import AreaShare, Frame, Message
 from streamgaze.settings import FrameSettings
 from streamgaze.stimulus import Stimulus
 
@@ -30,6 +31,8 @@ class Audience:
         self.late: Counter[int] = Counter()  # samples that came after their frame had closed, by viewer
         self.stimuli = [stimulus]  # spans and points refer to them by their place here
         self.on_measured: Callable[[Frame, Floats], None] | None = None
+        self.atlas = Atlas(())
+        self._shares: dict[tuple[str, int, int], AreaShare] = {}  # of the frames that have yet to go out
         self._settings = settings
         self._history: FrameHistory | None = None
         self._enrolled_since: list[float] = []
@@ -99,6 +102,10 @@ class Audience:
     def _with_moments(self, frames: list[Frame]) -> list[Message]:
         messages: list[Message] = [*frames]
         for frame in frames:
+            if self._shares and (
+                share := self._shares.pop((frame.stimulus, frame.frame, frame.revision), None)
+            ):
+                messages.append(share)
             if frame.stimulus not in self._moments:
                 fps = next(stimulus.fps for stimulus in self.stimuli if stimulus.name == frame.stimulus)
                 self._moments[frame.stimulus] = Moments(frame.stimulus, fps or 0.0)
@@ -159,6 +166,11 @@ class Audience:
             gini_chance=gini_chance,
             bvcea_chance_px2=bvcea_chance,
         )
+        if self.atlas.regions and (
+            counts := self.atlas.counts(frame.stimulus, frame.t, points[:, p.X], points[:, p.Y])
+        ):
+            share = AreaShare.of(frame.stimulus, number, frame.t, count + off, counts)
+            self._shares[frame.stimulus, number, revision] = share
         if self.on_measured:
             self.on_measured(frame, points)
         return frame

@@ -5,10 +5,11 @@ from typing import TYPE_CHECKING
 import msgspec
 import numpy as np
 
+from streamgaze.areas.options import Area, check_together
 from streamgaze.device import Device
 from streamgaze.errors import SettingsError
 from streamgaze.feed import commands as c
-from streamgaze.inputs import Configure, Mark, Playback
+from streamgaze.inputs import Configure, Mark, Playback, SetAreas
 from streamgaze.live.clock import now
 from streamgaze.live.intake import Intake
 from streamgaze.messages import Programme
@@ -46,6 +47,11 @@ class Controls:
             case c.Configure():
                 current = msgspec.to_builtins(runner.pipeline.settings.clusters)
                 runner.emit([Configure(checked(current | command.clusters, ClusterSettings, "clusters"))])
+            case c.Draw():
+                area = checked(command.area, Area, "area")
+                self._replace_area(area.stimulus, area.name, area)
+            case c.Erase():
+                self._replace_area(command.stimulus, command.name, None)
             case c.Replay():
                 runner.steer(command.playing, command.speed, command.position)
             case c.Watch():
@@ -63,6 +69,18 @@ class Controls:
                 _stamp(t.item(-1))
                 link = self._intake().link(("pointer", viewer), [viewer or "pointer"], device, counted=True)
                 link.push(t, x, y, offset=0.0, trusted=True)
+
+    def _replace_area(self, stimulus: str | None, name: str, new: Area | None) -> None:
+        areas = {(area.stimulus, area.name): area for area in self._runner.pipeline.settings.areas}
+        if new:
+            areas[stimulus, name] = new
+        elif not areas.pop((stimulus, name), None):
+            raise SettingsError(f"There is no area '{name}' with that stimulus.")
+        try:
+            check_together(list(areas.values()))
+        except ValueError as error:
+            raise SettingsError(f"The area is refused: {error}.") from None
+        self._runner.emit([SetAreas(tuple(areas.values()))])
 
     def _intake(self) -> Intake:
         if not self._runner.intake:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 
 import msgspec
 
+from streamgaze.areas.visits import Visits
 from streamgaze.errors import SourceError
 from streamgaze.frames.audience import Audience
 from streamgaze.inputs import (
@@ -18,6 +19,7 @@ from streamgaze.inputs import (
     Mark,
     Note,
     Playback,
+    SetAreas,
     Silence,
 )
 from streamgaze.kernels import Floats
@@ -46,6 +48,8 @@ class Pipeline:
         self.settings, self.stimulus = settings, stimulus
         self.viewers: dict[str, Viewer] = {}
         self._audience = Audience(settings.frames, stimulus, midway)
+        self.stimuli, self.visits = self._audience.stimuli, Visits(settings.areas)
+        self._audience.atlas = self.visits.atlas
         self._admission = Admission(settings)
         self._director = Director(settings, self._audience)
         self._watching: list[Viewer] = []  # those whom frames wait for
@@ -64,6 +68,10 @@ class Pipeline:
     def watch_points(self, on_measured: Callable[[Frame, Floats], None]) -> None:
         """Be told the points behind each frame. It counts only once it has also come as a message."""
         self._audience.on_measured = on_measured
+
+    def present_viewers(self) -> list[str]:
+        """Those who did not watch before this session began."""
+        return [name for name, viewer in self.viewers.items() if not viewer.join.cohort]
 
     def late(self, viewer: Viewer) -> int:
         return self._audience.late[viewer.number]
@@ -131,6 +139,7 @@ class Pipeline:
                 messages = self._close_frames() + self._director.play(item)
                 if any(type(message) is Reset for message in messages):
                     self._windows.clear()
+                    return self.visits.end(self.present_viewers()) + messages
                 return messages
             case Configure(clusters):
                 self.settings, self.reconfigured = (
@@ -138,6 +147,11 @@ class Pipeline:
                     True,
                 )
                 return [NewSettings(self.settings.as_tables())]
+            case SetAreas(areas):
+                messages = self._close_frames() + self.visits.change(areas)
+                self._audience.atlas = self.visits.atlas
+                self.settings = msgspec.structs.replace(self.settings, areas=areas)
+                return [*messages, NewSettings(self.settings.as_tables())]
             case Note(text, name, level):
                 return [Notice(text, name, level)]
         return []
@@ -147,7 +161,7 @@ class Pipeline:
             raise SourceError(f"Two sources both have a viewer named '{join.viewer}': rename one.")
         if len(self.viewers) >= MAX_VIEWERS:
             raise SourceError(f"A session holds at most {MAX_VIEWERS:,} viewers: divide them between runs.")
-        viewer = Viewer(len(self.viewers), join, self.settings, self._audience)
+        viewer = Viewer(len(self.viewers), join, self.settings, self._audience, self.visits)
         if join.cohort:
             self._audience.expect_revisions()
         elif self._everyone and self._everyone[-1].join.cohort:
@@ -164,6 +178,8 @@ class Pipeline:
         if viewer.state == ENDED:
             return []
         messages = viewer.close()
+        if quiet_s == math.inf:
+            messages += self.visits.end([viewer.join.viewer])
         self._windows.collect(viewer)
         viewer.state = state
         viewer.promised = math.inf if quiet_s == math.inf else viewer.points.watermark + quiet_s

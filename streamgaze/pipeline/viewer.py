@@ -2,6 +2,8 @@
 
 import math
 
+from streamgaze.areas.looks import looks_of
+from streamgaze.areas.visits import Visits
 from streamgaze.detect.detector import Detector
 from streamgaze.frames.audience import Audience
 from streamgaze.frames.points import PointGatherer
@@ -14,7 +16,9 @@ from streamgaze.settings import Settings
 
 
 class Viewer:
-    def __init__(self, number: int, join: Join, settings: Settings, audience: Audience) -> None:
+    def __init__(
+        self, number: int, join: Join, settings: Settings, audience: Audience, visits: Visits
+    ) -> None:
         self.number, self.join = number, join
         self.state = WAITING
         self.first_time = math.inf
@@ -24,7 +28,7 @@ class Viewer:
         self.quality = QualityMeter(join.viewer)
         self.detector = Detector(join.screen, settings.detector, join.viewer, self.points.read, self._follow)
         self.arrows: list[tuple[MergedSaccade, float]] = []  # new ones, with their session time
-        self._stimuli = audience.stimuli
+        self._stimuli, self._visits = audience.stimuli, visits
         self._merger = Merger(join.viewer, join.screen, settings.merger)
         self._reported, self._origin = -math.inf, join.origin
         self._take = -2
@@ -71,7 +75,7 @@ class Viewer:
         return True
 
     def _follow(self, messages: list[Message]) -> list[Message]:
-        """Add the merged saccades that these events complete."""
+        """Add the merged saccades and the visits to areas that these events complete."""
         merged: list[MergedSaccade] = []
         for message in messages:
             if isinstance(message, Fixation):
@@ -88,7 +92,19 @@ class Viewer:
             origin = self.points.origin
             self.arrows += [(arrow, arrow.offset - origin) for arrow in merged]
             messages += merged
+        if messages and self._visits.wanted:
+            messages += self._visit(messages)
         return messages
+
+    def _visit(self, messages: list[Message]) -> list[Message]:
+        timeline, origin = self.points.timeline, self.points.origin
+        return [
+            message
+            for event in messages
+            if isinstance(event, Fixation | Pursuit)
+            for look in looks_of(event, timeline, origin, self.first_time, self._stimuli)
+            for message in self._visits.add(look)
+        ]
 
     def _add_stop(self, look: Fixation | Pursuit) -> list[MergedSaccade]:
         origin, timeline = self.points.origin, self.points.timeline

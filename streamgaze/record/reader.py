@@ -11,7 +11,7 @@ import msgspec
 
 from streamgaze.device import Device
 from streamgaze.errors import NotARecordingError, SourceError
-from streamgaze.inputs import Announce, Chunk, Health, Input, Join, Mark, Note, Playback
+from streamgaze.inputs import Announce, Chunk, Health, Input, Join, Mark, Note, Playback, SetAreas
 from streamgaze.record.format import (
     FORMAT_VERSION,
     MAX_BATCH_BYTES,
@@ -60,6 +60,7 @@ def read_recording(path: Path, spool: Spool, advance: Callable[[int], None]) -> 
     missing: dict[str, int] = {}
     remarks: list[str] = []
     cohort: set[str] = set()
+    drawn: SetAreas | None = None
     for item in (item for batch in batches for item in batch.inputs):
         if isinstance(item, Join) and item.cohort:
             cohort.add(item.viewer)  # kept for --as-live; the cohort's own files have the same samples
@@ -75,6 +76,8 @@ def read_recording(path: Path, spool: Spool, advance: Callable[[int], None]) -> 
             recordings[item.viewer].markers.append((item.t, item.text))
         elif isinstance(item, Mark | Playback):
             shared.append(item)
+        elif isinstance(item, SetAreas):
+            drawn = item
         elif isinstance(item, Note) and item.text == CUT_SHORT:
             remarks.append(CUT_SHORT)
     for name, count in missing.items():
@@ -84,6 +87,9 @@ def read_recording(path: Path, spool: Spool, advance: Callable[[int], None]) -> 
     if not (found := [recording for recording in recordings.values() if recording.samples]):
         raise NotARecordingError("no tracker sent a sample while it was recorded.")
     found[0].notes += remarks
+    if drawn and found[0].session:
+        at_start = checked(header.settings, Settings).areas
+        found[0].session = found[0].session._replace(drawn=(at_start, drawn.areas))
     return found
 
 

@@ -8,7 +8,10 @@ import msgspec
 import numpy as np
 import polars as pl
 
+from streamgaze.areas.scoring import AreaResults
 from streamgaze.messages import (
+    AreaEnter,
+    AreaLeave,
     Blink,
     Cluster,
     Event,
@@ -25,6 +28,7 @@ from streamgaze.messages import (
     Reset,
     Saccade,
     ScatterPeak,
+    Settings,
 )
 from streamgaze.pipeline.core import Pipeline
 from streamgaze.results.quality import quality_table
@@ -33,7 +37,10 @@ from streamgaze.saccades.options import ClusterSettings
 from streamgaze.saccades.window import label_segments, summarise
 from streamgaze.sources import StoredSource, flat_out
 
-TABLES = ("events", "saccades", "clusters", "frames", "markers", "quality", "key_moments", "scatter_peaks")
+TABLES = (
+    *("events", "saccades", "clusters", "frames", "markers", "quality", "key_moments", "scatter_peaks"),
+    *("areas", "transitions", "area_shapes"),
+)
 
 
 def replay_flat_out(
@@ -46,10 +53,11 @@ def replay_flat_out(
 class Results:
     """Collects the final messages, and writes them as tables."""
 
-    def __init__(self, pipeline: Pipeline) -> None:
+    def __init__(self, pipeline: Pipeline, find_areas: bool = False) -> None:
         self.counts: Counter[str] = Counter()
         self.notices: list[Notice] = []
         self._pipeline = pipeline
+        self._areas = AreaResults(pipeline, find_areas)
         self._events = Table({"type": pl.String, **schema_of(Fixation, Saccade, Pursuit, Blink)})
         self._saccades = Table(schema_of(MergedSaccade))
         self._frames = Table(schema_of(Frame))
@@ -73,7 +81,12 @@ class Results:
                 self._moments.append(message)
             elif type(message) is MomentsReset:
                 self._moments = [moment for moment in self._moments if moment.stimulus != message.stimulus]
+            elif isinstance(message, AreaEnter | AreaLeave):
+                self._areas.tally.add(message)
+            elif type(message) is Settings:
+                self._areas.note_areas()
             elif type(message) is Reset:
+                self._areas.reset()
                 self._moments.clear()
                 self._frames.close()
                 self._frames = Table(schema_of(Frame))
@@ -91,7 +104,12 @@ class Results:
         moments = [[_rows_of(kind, self._moments)] for kind in (KeyMoment, ScatterPeak)]
         self.counts["key_moment"] = len(moments[0][0])
         tables = (self._events.batches(), [saccades], [clusters], [frames], self._markers.batches())
-        for name, batches in zip(TABLES, (*tables, [quality_table(self._pipeline)], *moments), strict=True):
+        summaries = (
+            [quality_table(self._pipeline)],
+            *moments,
+            *([t] for t in self._areas.tables(self.notices)),
+        )
+        for name, batches in zip(TABLES, (*tables, *summaries), strict=True):
             write_table(folder / f"{name}.{suffix}", batches)
         (folder / "settings.toml").write_bytes(settings.as_toml())
         for table in (self._events, self._saccades, self._frames, self._markers):
