@@ -194,7 +194,7 @@ class Link:
             if not self._counted:
                 self._count_gaps(t, last_t - self._last_t)
             self._silent, self._last_t, self._lag = False, last_t, time - last_t
-            self._longest_wait = max(self._longest_wait, self._lag)
+            self._longest_wait = max(self._longest_wait, time - t.item(0))
             self._intake.add(Chunk(self.name, t, x, y, offset))
 
     def _count_gaps(self, t: Floats, elapsed: float) -> None:

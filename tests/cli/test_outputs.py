@@ -65,7 +65,9 @@ def test_an_export_of_a_recording_reads_back_to_the_same_events(tmp_path, kind):
         after.select("duration_s", "x", "y"), before.select("duration_s", "x", "y"), atol=1e-6
     )
     if kind != "bids":
-        assert sum(row["stimulus"] == "clip" for row in table(tmp_path / "after", "frames")) == 50
+        paths = [tmp_path / name / "frames.csv" for name in ("before", "after")]
+        frames = [pl.read_csv(path).select("stimulus", "frame", "viewers", "gini")[:50] for path in paths]
+        assert len(frames[1]) >= 50 and frames[1].equals(frames[0]) and set(frames[1]["stimulus"]) == {"clip"}
     assert (
         "--overwrite"
         in streamgaze("export", source, "--format", kind, "--out", tmp_path / "export", status=1).stderr

@@ -37,7 +37,7 @@ APPS = {
     "TittaLSL": ("Tobii_gaze", TITTA, "fraction", {0: 0.1, 1: 0.3, 5: 1, 21: 0.3, 22: 0.5, 26: 1}, {5: 0, 26: 0}),
     "EyeLink": ("EyeLink", EYELINK, "px", EYES, {0: -32768, 1: -32768, 2: 0, 3: 0, 8: 11}),
     "Gazepoint": ("Gazepoint", FPOG + " LPOGX LPOGY LPOGV RPOGX RPOGY RPOGV BPOGX BPOGY BPOGV" + " o" * 24, "fraction", {12: 0.2, 13: 0.4, 14: 1}, {12: 1234}),
-    "Gazepoint, fixations only": ("GazepointEyeTracker", FPOG, "fraction", {0: 0.2, 1: 0.4, 5: 1}, {5: 0}),
+    "Gazepoint, fixations only": ("GazepointEyeTracker", FPOG, "fraction", {0: 0.2, 1: 0.4, 5: 1}, {0: 0, 1: 0, 5: 0}),
     "SMI iViewNG": ("iViewNG-Gaze", f"Screen_X_both Screen_Y_both {SCREENS} PupilConfidence_left PupilConfidence_right", "px", {0: 0.2, 1: 0.4, 6: 0}, {7: 0}),
     "SMI iViewX": ("iViewX", SCREENS + " o" * 12 + " Confidence_left Confidence_right", "px", EYES, {0: 0, 1: 0, 17: 0}),
     "EyeTribe app": ("EyeTribe", EYETRIBE, "px", {0: 0.2, 1: 0.4}, {0: 0, 1: 0}),
