@@ -11,7 +11,7 @@ from streamgaze.media.heat import HeatGrid
 from streamgaze.render.track import PX_PER_DEG, X, Y
 
 SIGMA_DEG = 1.0
-_CELLS = 256  # along the longer side
+_CELLS = 160  # along the longer side
 
 
 class HeatLayer:
@@ -21,8 +21,8 @@ class HeatLayer:
         self._size, self._audience = size, audience
         self._grid: HeatGrid | None = None
         levels = np.linspace(0, 1, 256)
-        self._palette = colormaps["inferno"](0.2 + 0.8 * levels, bytes=True)
-        self._palette[:, 3] = 185 * np.clip((levels - 0.06) / 0.35, 0, 1)
+        self._palette = colormaps["plasma"](0.2 + 0.8 * levels, bytes=True)
+        self._palette[:, 3] = 180 * np.clip((levels - 0.05) / 0.55, 0, 1) ** 0.7
 
     def __call__(self, picture: Image.Image, looks: Floats) -> Image.Image:
         if not len(looks):
@@ -34,7 +34,9 @@ class HeatLayer:
             self._weight = math.tau * sigma**2 / self._audience
         share = self._grid.of_points(looks[:, [X, Y]], self._weight).clip(0, 1)
         # The square root keeps one viewer among many in sight.
-        cells = Image.fromarray(self._palette[(255 * np.sqrt(share)).astype(np.uint8)])
-        colour = cells.convert("RGB").resize(picture.size, Image.Resampling.BILINEAR)
-        opacity = cells.getchannel("A").resize(picture.size, Image.Resampling.BILINEAR)
-        return Image.composite(colour, picture, opacity)
+        levels = Image.fromarray((255 * np.sqrt(share)).astype(np.uint8))
+        levels = levels.resize(picture.size, Image.Resampling.BILINEAR)
+        levels.putpalette(self._palette.tobytes(), "RGBA")
+        layer, warmed = levels.convert("RGBA"), picture.copy()
+        warmed.paste(layer, mask=layer)
+        return warmed

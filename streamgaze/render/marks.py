@@ -1,6 +1,7 @@
 """Gaze points and the BVCEA ellipse, in the dashboard's colours."""
 
 import math
+from typing import Any
 
 import numpy as np
 from matplotlib.backends.backend_agg import RendererAgg
@@ -22,7 +23,8 @@ class Sheet:
     """A picture on which to draw with smooth edges. Marks keep their share of it at any resolution."""
 
     def __init__(self, size: tuple[int, int]) -> None:
-        self._renderer = RendererAgg(*size, 72)  # so that a point is a pixel
+        # At 72 dots an inch, a point is a pixel.
+        self._renderer: Any = RendererAgg(*size, 72)  # type: ignore[no-untyped-call]
         self._height, self._unit = size[1], max(math.hypot(*size) / 1300, 0.5)
         self.pixels = np.asarray(self._renderer.buffer_rgba())
 

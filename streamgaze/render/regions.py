@@ -15,8 +15,9 @@ SCALE, SMOOTHING_PX, SMALLEST_PX = 200, 0.5, 30
 SLACK_DEG = 0.5  # about a tracker's error: segments this near to a point hold it too
 BACKDROP_SHARE = 0.1  # a segment larger than this is sky, ground or wall, and not an object
 BACKDROP_DEG = 1.5  # of which only this much around the point is kept
-_FADED = [round(12 + 0.25 * level) for level in range(256)]
-_CRISP = [min(max(4 * (level - 96), 0), 255) for level in range(256)]
+OUTLINE = (30, 30, 30)
+_FADED = [round(170 + 0.3 * level) for level in range(256)]
+_OUTER, _INNER = ([min(max(16 * (level - edge), 0), 255) for level in range(256)] for edge in (100, 124))
 
 
 def segment(picture: Image.Image) -> NDArray[np.intp]:
@@ -45,7 +46,7 @@ def looked_at(labels: NDArray[np.intp], looks: Floats, size: tuple[int, int]) ->
 
 
 class Regions:
-    """Keeps what is looked at as it is, and fades the rest to dark grey."""
+    """Keeps what is looked at as it is, and fades the rest to pale grey."""
 
     def __init__(self) -> None:
         self._picture: Image.Image | None = None  # a still is segmented once
@@ -55,6 +56,11 @@ class Regions:
             self._picture, self._labels = picture, segment(picture)
             self._faded = picture.convert("L").point(_FADED).convert("RGB")
         kept = Image.fromarray(looked_at(self._labels, looks, picture.size)).convert("L")
-        # Blurring and then steepening rounds off the small copy's steps.
-        mask = kept.filter(ImageFilter.GaussianBlur(0.7)).resize(picture.size, Image.Resampling.BILINEAR)
-        return Image.composite(picture, self._faded, mask.point(_CRISP))
+        # Blurring and then steepening rounds off the small copy's steps, and drops slivers along edges.
+        soft = kept.filter(ImageFilter.GaussianBlur(1.2)).resize(picture.size, Image.Resampling.BILINEAR)
+        rebuilt = self._faded.copy()
+        if box := soft.getbbox():
+            soft = soft.crop(box)
+            rebuilt.paste(OUTLINE, box, soft.point(_OUTER))
+            rebuilt.paste(picture.crop(box), box, soft.point(_INNER))
+        return rebuilt
