@@ -33,6 +33,8 @@ def measure(data: Path) -> list[Row]:
         ("ivt", ivt, 3),
         ("idt", idt, 200),
         ("projection", idt, 50),
+        ("mixture", ivt, None),
+        ("mst", idt, None),
     ):
         ours = best_seconds(partial(_ours, name, recordings), 15)
         rows.append(
@@ -40,8 +42,8 @@ def measure(data: Path) -> list[Row]:
                 f"`{name}` on {millions:.2f} M real samples",
                 f"{millions / ours:.1f} M/s",
                 f"{peer}, {millions / theirs:.2f} M/s",
-                f"{theirs / ours:.1f}x (target {target}x)",
-                theirs / ours >= target,
+                f"{theirs / ours:.1f}x ({f'target {target}x' if target else 'no target'})",
+                theirs / ours >= (target or 0),
             )
         )
     return rows

@@ -2,11 +2,15 @@
 
 import math
 from collections import Counter
+from functools import partial
 from itertools import groupby, pairwise
 
 import numpy as np
 import pytest
 from gaze_cases import analyse, of_type
+from scipy.sparse.csgraph import connected_components, minimum_spanning_tree, shortest_path
+from scipy.spatial.distance import pdist, squareform
+from scipy.special import softmax
 
 import streamgaze as sg
 from streamgaze.settings import detector_options
@@ -97,7 +101,7 @@ def idt(t, h, v, _, o):
         first += 1
 
 
-def _projection_clusters(h, v, interval, o):
+def _projection_clusters(_, h, v, interval, o):
     def stretches(positions):
         bins = np.floor(positions / o.bin_deg).astype(int).tolist()
         starts = {}
@@ -130,14 +134,40 @@ def _projection_clusters(h, v, interval, o):
     return clusters
 
 
-def projection(t, h, v, usual, o):
+def _mst_clusters(t, h, v, interval, o):
+    _, point_of_row = np.unique(np.floor((t + SLACK) / o.point_s), return_inverse=True)
+    means = [np.bincount(point_of_row, axis) / np.bincount(point_of_row) for axis in (h, v)]
+    squares = pdist(np.rint(np.column_stack(means) * 1e5), "sqeuclidean")
+    lengths = squareform(np.sqrt(squares))
+    # SciPy takes a length of 0 for no edge, and breaks ties its own way. Ranks give the same tree.
+    ranks = squareform(np.argsort(np.argsort(squares, kind="stable")) + 1)
+    tree = minimum_spanning_tree(ranks).toarray() > 0
+    hops = shortest_path(tree, directed=False, unweighted=True)
+    a, b = np.nonzero(tree)
+
+    def stands_out(end, other):
+        near = (hops[end] < hops[other]) & (hops[end] <= o.depth)
+        local = lengths[a, b][near[a] & near[b]]
+        return len(local) and lengths[end, other] > max(
+            o.edge_ratio * local.mean(), local.mean() + o.edge_sd * local.std()
+        )
+
+    for one, other in zip(a, b, strict=True):
+        if lengths[one, other] > o.min_edge_deg * 1e5 + 0.5:
+            tree[one, other] = not (stands_out(one, other) or stands_out(other, one))
+    clusters = connected_components(tree, directed=False)[1][point_of_row]
+    rows = np.bincount(clusters)[clusters]
+    return np.where((rows > 1) & (rows * interval >= 0.04 - SLACK), clusters, -1)
+
+
+def _sliced(cluster_window, t, h, v, usual, o):
     gap = o.slice_gap_s + SLACK
     margin, spans, k = max(gap, 0.15), [], 0
     while k < len(t):
         commit_end = max((math.floor(t[k] / 0.2) + 1) * 0.2, t[k])
         window = (t[k] - t <= margin) & (t <= commit_end + margin)
         clusters = np.full(len(t), -1)
-        clusters[window] = _projection_clusters(h[window], v[window], usual[k], o)
+        clusters[window] = cluster_window(t[window], h[window], v[window], usual[k], o)
         so_far = clusters[spans[-1][0] : spans[-1][1] + 1] if spans else []
         current = next((cluster for cluster in so_far[::-1] if cluster >= 0), -1)
         while k < len(t) and t[k] <= commit_end:
@@ -152,7 +182,40 @@ def projection(t, h, v, usual, o):
     return spans
 
 
-METHODS = {"ivt": ivt, "idt": idt, "projection": projection}
+def mixture(learnt, t, h, v, usual, o):
+    """`learnt` has each earlier step's speed and its weight in both components. It outlasts a loss."""
+    reach, prior, slow = o.step_s / 2 + SLACK, np.array([o.fixation_deg_s, o.saccade_deg_s]), []
+    for k, now in enumerate(t):
+        first, last = np.flatnonzero(abs(t - now) <= reach)[[0, -1]]
+        if t[last] - t[first] < reach:
+            first, last = (first - 1, last) if first else (first, min(last + 1, len(t) - 1))
+        if first == last:
+            slow.append(False)
+            continue
+        speed = math.hypot(h[last] - h[first], v[last] - v[first]) / (t[last] - t[first])
+        speeds, weights = learnt["speeds"], learnt["weights"]
+        weight = weights.sum(0) + 0.1
+        mean = (speeds @ weights + 0.1 * prior) / weight
+        scatter = (weights * (speeds[:, None] - mean) ** 2).sum(0) + 0.1 * (prior**2 + (prior - mean) ** 2)
+        variance = scatter / weight
+        shares = softmax(np.log(weight / np.sqrt(variance)) - (speed - mean) ** 2 / (2 * variance))
+        slow.append(speed <= mean[0] or (shares[0] >= 0.5 and speed < mean[1]))
+        learnt["speeds"] = np.append(speeds, speed)
+        learnt["weights"] = np.vstack([weights * (1 - usual[k] / o.memory_s), shares * usual[k]])
+    runs = [list(rows) for is_slow, rows in groupby(range(len(t)), slow.__getitem__) if is_slow]
+    return [(run[0], run[-1]) for run in runs]
+
+
+def new_method(name):
+    return {
+        "ivt": ivt,
+        "idt": idt,
+        "projection": partial(_sliced, _projection_clusters),
+        "mst": partial(_sliced, _mst_clusters),
+        "mixture": partial(mixture, {"speeds": np.empty(0), "weights": np.empty((0, 2))}),
+    }[name]
+
+
 VARIANTS = [
     ("ivt", {}),
     ("ivt", {"median_window_s": 0.03}),
@@ -161,15 +224,19 @@ VARIANTS = [
     ("idt", {"dispersion_deg": 2, "min_duration_s": 0.2, "loss_padding_s": 0}),
     ("projection", {}),
     ("projection", {"bin_deg": 0.1, "expansion": 0.3, "slice_gap_s": 0.05}),
+    ("mixture", {}),
+    ("mixture", {"step_s": 0.04, "memory_s": 1, "fixation_deg_s": 5, "saccade_deg_s": 300}),
+    ("mst", {}),
+    ("mst", {"point_s": 0.02, "edge_ratio": 2, "edge_sd": 3, "depth": 5, "min_edge_deg": 0}),
 ]
 
 
 def check_fixations(samples, screen, name, settings):
-    options = detector_options(name, settings)
+    options, method = detector_options(name, settings), new_method(name)
     expected = [
         (stretch[0][first], stretch[0][last])
         for stretch in usable_stretches(*samples, screen, options)
-        for first, last in METHODS[name](*stretch, options)
+        for first, last in method(*stretch, options)
         if stretch[0][last] - stretch[0][first] >= options.min_duration_s - SLACK
     ]
     detector = sg.detector(name, screen, **settings)

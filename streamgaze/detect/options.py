@@ -45,11 +45,33 @@ class ProjectionOptions(DetectorOptions, frozen=True, tag="projection"):
     min_duration_s: Seconds = 0.15
 
 
-AnyDetectorOptions = AdaptiveOptions | IvtOptions | IdtOptions | ProjectionOptions
+class MixtureOptions(DetectorOptions, frozen=True, tag="mixture"):
+    step_s: Annotated[float, msgspec.Meta(ge=0, le=0.2)] = 0.02
+    memory_s: Annotated[float, msgspec.Meta(ge=0.5, le=600)] = 10.0
+    fixation_deg_s: Annotated[float, msgspec.Meta(ge=1, le=50)] = 20.0
+    saccade_deg_s: Annotated[float, msgspec.Meta(gt=50, le=1000)] = 150.0
+    min_duration_s: Seconds = 0.06
+
+
+class MstOptions(DetectorOptions, frozen=True, tag="mst"):
+    point_s: Annotated[float, msgspec.Meta(ge=0.005, le=0.1)] = 0.01
+    edge_ratio: Annotated[float, msgspec.Meta(ge=0, le=100)] = 1.5
+    edge_sd: Annotated[float, msgspec.Meta(ge=0, le=100)] = 1.0
+    depth: Annotated[int, msgspec.Meta(ge=1, le=20)] = 2
+    min_edge_deg: Degrees = 0.2
+    slice_gap_s: Seconds = 0.15
+    min_duration_s: Seconds = 0.06
+
+
+AnyDetectorOptions = (
+    AdaptiveOptions | IvtOptions | IdtOptions | ProjectionOptions | MixtureOptions | MstOptions
+)
 DETECTORS: dict[str, type[AnyDetectorOptions]] = {
     "adaptive": AdaptiveOptions,
     "ivt": IvtOptions,
     "idt": IdtOptions,
     "projection": ProjectionOptions,
+    "mixture": MixtureOptions,
+    "mst": MstOptions,
 }
 DEFAULT_DETECTOR = "adaptive"
