@@ -1,5 +1,6 @@
 """What every detector promises. A new entry in DETECTORS is tested here with no further work."""
 
+import math
 from itertools import pairwise
 
 import msgspec
@@ -47,7 +48,7 @@ def check_stream(name, samples, sizes, **settings):
         assert sorted(announced) == sorted(m.id for m in answers)
         assert all(place["saccade_start", m.id] < place[m.type, m.id] for m in answers)
     assert all(event.duration_s == event.offset - event.onset >= 0 for event in finals)
-    assert b"null" not in msgspec.json.encode(whole)
+    assert all(math.isfinite(v) for m in whole for v in msgspec.structs.astuple(m) if isinstance(v, float))
     return finals
 
 
