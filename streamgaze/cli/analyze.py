@@ -1,4 +1,4 @@
-"""`analyze`: tables from recorded gaze."""
+"""`analyze`: tables and a report from recorded gaze."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from streamgaze.cli.preparation import prepare
 from streamgaze.cli.terminal import progress_bar, tell_notices
-from streamgaze.errors import SettingsError, SourceError
+from streamgaze.errors import OutputError, SettingsError, SourceError, StreamgazeError
+from streamgaze.report.files import REPORT_FILES, remove_report
 from streamgaze.results.analysis import TABLES, Results, replay_flat_out
 from streamgaze.results.folder import refuse_as_output, refuse_to_overwrite, staged
 from streamgaze.results.samples import labelled_samples
@@ -34,7 +35,7 @@ def analyze_sources(addresses: Sequence[str], settings: Settings, options: Analy
         raise SettingsError("The feed sends no labels per sample, so --samples does not go with --as-live.")
     refuse_as_output(out, addresses)
     if not options.overwrite:
-        refuse_to_overwrite(out, [*(f"{name}.{suffix}" for name in TABLES), "settings.toml"])
+        refuse_to_overwrite(out, [*(f"{name}.{suffix}" for name in TABLES), "settings.toml", *REPORT_FILES])
     pipeline, sources = prepare(addresses, settings, options.as_live)
     stored = [source for source in sources if isinstance(source, StoredSource)]
     if len(stored) < len(sources):
@@ -55,3 +56,21 @@ def analyze_sources(addresses: Sequence[str], settings: Settings, options: Analy
     counts = {"viewer": len(pipeline.viewers), **{kind: results.counts[kind] for kind in _COUNTED}}
     print(", ".join(f"{n:,} {kind.replace('_', ' ')}{'s' * (n != 1)}" for kind, n in counts.items()) + ".")
     print(f"The results are in {out}")
+    if options.overwrite:
+        remove_report(out)
+    if options.report:
+        print(f"The report is {_report(out, options.overwrite)}")
+
+
+def _report(out: Path, overwrite: bool) -> Path:
+    """It comes after the tables are in place, so that no failure here can cost them."""
+    try:
+        from streamgaze.report.page import write_report
+
+        with progress_bar("Drawing") as progress:
+            return write_report(out, overwrite, progress)
+    except Exception as error:
+        cause = (
+            str(error) if isinstance(error, StreamgazeError) else f"{error!r}. Add --no-report to skip it."
+        )
+        raise OutputError(f"The tables are complete, but there is no report: {cause}") from error

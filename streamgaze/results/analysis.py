@@ -31,6 +31,7 @@ from streamgaze.messages import (
     Settings,
 )
 from streamgaze.pipeline.core import Pipeline
+from streamgaze.results.context import notices_table, placed_markers, stimuli_table
 from streamgaze.results.quality import quality_table
 from streamgaze.results.tables import Table, schema_of, write_table
 from streamgaze.saccades.options import ClusterSettings
@@ -39,7 +40,7 @@ from streamgaze.sources import StoredSource, flat_out
 
 TABLES = (
     *("events", "saccades", "clusters", "frames", "markers", "quality", "key_moments", "scatter_peaks"),
-    *("areas", "transitions", "area_shapes"),
+    *("areas", "transitions", "area_shapes", "stimuli", "notices"),
 )
 
 
@@ -103,11 +104,14 @@ class Results:
         self.counts["cluster"], self.counts["frame"] = len(clusters), len(frames)
         moments = [[_rows_of(kind, self._moments)] for kind in (KeyMoment, ScatterPeak)]
         self.counts["key_moment"] = len(moments[0][0])
-        tables = (self._events.batches(), [saccades], [clusters], [frames], self._markers.batches())
+        markers = placed_markers(pl.concat(self._markers.batches()), self._pipeline)
+        tables = (self._events.batches(), [saccades], [clusters], [frames], [markers])
         summaries = (
             [quality_table(self._pipeline)],
             *moments,
             *([t] for t in self._areas.tables(self.notices)),
+            [stimuli_table(self._pipeline)],
+            [notices_table(self.notices)],
         )
         for name, batches in zip(TABLES, (*tables, *summaries), strict=True):
             write_table(folder / f"{name}.{suffix}", batches)

@@ -1,0 +1,1 @@
+"""report.html and its figures, made from a folder of results."""
