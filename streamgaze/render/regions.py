@@ -12,8 +12,9 @@ from streamgaze.render.track import PX_PER_DEG, X, Y
 
 WORKING_PIXELS = 30_000  # the picture is segmented at this size
 SCALE, SMOOTHING_PX, SMALLEST_PX = 200, 0.5, 30
-SLACK_DEG = 0.5  # about a tracker's error: segments this near to a point hold it too
-BACKDROP_SHARE = 0.1  # a segment larger than this is sky, ground or wall, and not an object
+SLACK_DEG = 0.5  # about a tracker's error: a small segment this near to a point holds it too
+SMALL_SHARE = 0.03
+BACKDROP_SHARE = 0.1  # a larger segment that meets the picture's edge is sky, ground or wall
 BACKDROP_DEG = 1.5  # of which only this much around the point is kept
 OUTLINE = (30, 30, 30)
 _FADED = [round(170 + 0.3 * level) for level in range(256)]
@@ -25,18 +26,23 @@ def segment(picture: Image.Image) -> NDArray[np.intp]:
     shrink = min(math.sqrt(WORKING_PIXELS / (picture.width * picture.height)), 1)
     width, height = (max(round(side * shrink), 1) for side in picture.size)
     small = np.asarray(picture.resize((width, height), Image.Resampling.BOX, reducing_gap=2))
-    labels: NDArray[np.intp] = felzenszwalb(small, SCALE, SMOOTHING_PX, SMALLEST_PX)
+    # Unseen noise breaks the ties in flat colour, which would double the time.
+    colours = small / 255 + 1e-5 * np.random.default_rng(0).random(small.shape)
+    labels: NDArray[np.intp] = felzenszwalb(colours, SCALE, SMOOTHING_PX, SMALLEST_PX)
     return labels
 
 
 def looked_at(labels: NDArray[np.intp], looks: Floats, size: tuple[int, int]) -> NDArray[np.bool_]:
     height, width = labels.shape
     across, down = (np.arange(width) + 0.5) * size[0] / width, (np.arange(height) + 0.5) * size[1] / height
-    is_object = np.bincount(labels.ravel()) <= BACKDROP_SHARE * labels.size
+    shares = np.bincount(labels.ravel()) / labels.size
+    at_edge = np.isin(np.arange(len(shares)), [*labels[[0, -1]].flat, *labels[:, [0, -1]].flat])
+    is_object = ~at_edge | (shares <= BACKDROP_SHARE)
     held, kept = np.zeros_like(is_object), np.zeros(labels.shape, np.bool_)
     for x, y, degree in looks[:, [X, Y, PX_PER_DEG]].tolist():
         squares = (across - x) ** 2 + (down[:, None] - y) ** 2
-        held[labels[squares <= (SLACK_DEG * degree) ** 2]] = True
+        near = labels[squares <= (SLACK_DEG * degree) ** 2]
+        held[near[shares[near] <= SMALL_SHARE]] = True
         own = labels.flat[squares.argmin()]
         held[own] = True
         if not is_object[own]:

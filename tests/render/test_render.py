@@ -65,7 +65,7 @@ def test_viewers_on_their_own_timelines_meet_in_one_frame(tmp_path):
 
 def test_regions_keep_the_object_that_is_looked_at_and_drop_the_other(tmp_path):
     scene = np.full((720, 1280, 3), (40, 120, 40), np.uint8)
-    scene[200:440, 150:450], scene[200:440, 800:1100] = (220, 30, 30), (30, 30, 220)
+    scene[100:440, 50:450], scene[200:440, 800:1100] = (220, 30, 30), (30, 30, 220)
     Image.fromarray(scene).save(tmp_path / "scene.png")
     gaze = write_audience(tmp_path / "gaze", a=looking((200, 250), (1050, 400)))
     showing = ["--image", tmp_path / "scene.png", "--fps", 10, "--overlay", "regions"]
