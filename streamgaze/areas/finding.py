@@ -64,7 +64,8 @@ def _members(points: Floats, free: NDArray[np.bool_], mode: Floats) -> NDArray[n
     if not counts[here]:
         return np.zeros_like(near)
     faded = np.flatnonzero(counts < _FADED * counts[here]) - here
-    return near & (step > faded[faded < 0].max()) & (step < faded[faded > 0].min())
+    near &= (step > faded[faded < 0].max()) & (step < faded[faded > 0].min())
+    return near
 
 
 def _adjoins(one: Floats, other: Floats) -> bool:

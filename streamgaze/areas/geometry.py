@@ -55,8 +55,8 @@ class Region:
         turn = np.linspace(0, math.tau, _ELLIPSE_CORNERS, endpoint=False)
         ring = 0.5 + 0.5 * np.column_stack([np.cos(turn), np.sin(turn)])
         unit = ring if self.area.shape == "ellipse" else np.array([(0, 0), (1, 0), (1, 1), (0, 1)])
-        corners = corners[0] + unit * (corners[1] - corners[0])
-        return corners
+        placed: Floats = corners[0] + unit * (corners[1] - corners[0])
+        return placed
 
     def _corners_at(self, t: Floats) -> Floats:
         if not self.moving:
@@ -73,7 +73,7 @@ class Atlas:
 
     def __init__(self, areas: Sequence[Area], former: "Atlas | None" = None) -> None:
         kept = {region.area: region for region in former.regions} if former else {}
-        self.regions = [kept.get(area) or Region(area) for area in areas]
+        self.regions: list[Region] = [kept.get(area) or Region(area) for area in areas]
         self._on: dict[str, list[Region]] = {}
 
     def on(self, stimulus: str) -> list[Region]:

@@ -31,10 +31,7 @@ class AreaResults:
 
     def reset(self) -> None:
         """A player has taken over, so the session's own viewers had not been watching."""
-        void = set(self._pipeline.present_viewers())
-        self.tally.forget(void)
-        if looks := self._pipeline.visits.kept:
-            looks[:] = [look for look in looks if look.viewer not in void]
+        self.tally.forget(self._pipeline.voided)
 
     def tables(self, notices: list[Notice]) -> list[pl.DataFrame]:
         audiences, looks = self._audiences(), self._pipeline.visits.kept

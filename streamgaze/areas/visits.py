@@ -1,7 +1,7 @@
 """Turn each viewer's looks into visits to areas."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 
@@ -85,8 +85,18 @@ class Visits:
         return messages
 
     def end(self, viewers: Iterable[str]) -> list[Message]:
-        ended = [self._visitors.pop(name) for name in viewers if name in self._visitors]
-        return [message for visitor in ended for message in visitor.end(list(visitor.visits))]
+        messages: list[Message] = []
+        for name in viewers:
+            if (visitor := self._visitors.pop(name, None)) and (look := visitor.latest):
+                messages += visitor.end(list(visitor.visits))
+                if not look.framed and self.atlas.on(look.stimulus):
+                    messages.append(self._share(look.stimulus, look.video_time(look.offset)))
+        return messages
+
+    def void(self, viewers: Collection[str]) -> list[Message]:
+        if self.kept:
+            self.kept = [look for look in self.kept if look.viewer not in viewers]
+        return self.end(viewers)
 
     def change(self, areas: Sequence[Area]) -> list[Message]:
         """Visits to the areas that are altered or removed end here."""

@@ -9,6 +9,7 @@ from streamgaze.messages import Message
 REMEMBERED = 100  # markers, and notices
 PAST_FRAMES = 10_000
 PAST_EVENTS = 4_000
+PAST_SHARES = 250
 
 
 class CurrentState:
@@ -24,6 +25,7 @@ class CurrentState:
         self.notices: deque[m.Notice] = deque(maxlen=REMEMBERED)
         self._frames: deque[m.Frame] = deque(maxlen=PAST_FRAMES)
         self._events: deque[Message] = deque(maxlen=PAST_EVENTS)
+        self._shares: deque[m.AreaShare] = deque(maxlen=PAST_SHARES)
         self._moments: deque[m.Moment] = deque(maxlen=PAST_EVENTS)
 
     def update(self, batch: list[Message]) -> None:
@@ -38,7 +40,7 @@ class CurrentState:
         return [*(message for own in by_viewer for message in own.values()), *self.markers, *self.notices]
 
     def past(self) -> list[Message]:
-        return [*self._events, *self._frames, *self._moments]
+        return [*self._events, *self._frames, *self._shares, *self._moments]
 
     def _note(self, message: Message) -> None:
         match message:
@@ -52,6 +54,8 @@ class CurrentState:
             case m.Frame():
                 self.latest[m.Frame] = message
                 self._frames.append(message)
+            case m.AreaShare():
+                self._shares.append(message)
             case m.Moment():
                 self._moments.append(message)
             case m.MomentsReset():
@@ -81,6 +85,7 @@ class CurrentState:
         self.latest.pop(m.Frame, None)
         self.latest.pop(m.Clusters, None)
         self._frames.clear()
+        self._shares.clear()
         self._events.clear()
         self._moments.clear()
         if everything:

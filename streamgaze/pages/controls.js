@@ -42,8 +42,8 @@ class Transport {
 export class Controls {
   #connection;
   #choices;
-  #replay = new Transport("replay", (change) => this.#ask({ type: "replay", ...change }));
-  #watch = new Transport("watch", (change) => this.#ask({ type: "watch", viewer: this.#choices.isolated, ...change }));
+  #replay = new Transport("replay", (change) => this.ask({ type: "replay", ...change }));
+  #watch = new Transport("watch", (change) => this.ask({ type: "watch", viewer: this.#choices.isolated, ...change }));
   #shownSettings = null;
   #clockOffset = null;
   #refusalTimer;
@@ -51,7 +51,7 @@ export class Controls {
   constructor(connection, choices) {
     this.#connection = connection;
     this.#choices = choices;
-    byId("replay-speed").onchange = ({ target }) => this.#ask({ type: "replay", speed: Number(target.value) });
+    byId("replay-speed").onchange = ({ target }) => this.ask({ type: "replay", speed: Number(target.value) });
     byId("clustering").onchange = ({ target }) => this.#configure(target);
     onSubmit("marker", () => this.#mark());
     onSubmit("link", () => this.#copyLink());
@@ -59,7 +59,7 @@ export class Controls {
 
   /** Reads the clock of a new session. */
   start() {
-    this.#ask({ type: "ping" });
+    this.ask({ type: "ping" });
   }
 
   show(session, usable) {
@@ -89,24 +89,25 @@ export class Controls {
 
   async #configure(input) {
     const value = { checkbox: input.checked, number: input.valueAsNumber }[input.type] ?? input.value;
-    const { ok } = await this.#ask({ type: "configure", clusters: { [input.name]: value } });
+    const { ok } = await this.ask({ type: "configure", clusters: { [input.name]: value } });
     if (!ok) this.#shownSettings = null; // so the values in force come back
   }
 
   async #mark() {
     const input = byId("marker-text");
-    const { ok } = await this.#ask({ type: "marker", text: input.value.trim() || "marker" });
+    const { ok } = await this.ask({ type: "marker", text: input.value.trim() || "marker" });
     if (ok) input.value = "";
   }
 
   async #copyLink() {
-    const { ok, text } = await this.#ask({ type: "link", viewer: byId("link-viewer").value.trim() || null });
+    const { ok, text } = await this.ask({ type: "link", viewer: byId("link-viewer").value.trim() || null });
     if (!ok) return;
     Object.assign(byId("link-address"), { value: text, hidden: false }).select();
     document.execCommand("copy"); // the clipboard API needs HTTPS off loopback
   }
 
-  async #ask(command) {
+  /** Sends a command, and shows any refusal. */
+  async ask(command) {
     const reply = await this.#connection.ask(command);
     if (reply.t !== null) this.#clockOffset = reply.t - performance.now() / 1000;
     setText(byId("refusal"), reply.ok ? "" : reply.text);

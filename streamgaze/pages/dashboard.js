@@ -1,6 +1,7 @@
 // The dashboard: take in the feed, and redraw.
 
 import { drawAnglestar } from "./anglestar.js";
+import { AreaEditor } from "./areas.js";
 import { Connection } from "./connection.js";
 import { Controls } from "./controls.js";
 import { byId, setOptions } from "./dom.js";
@@ -17,6 +18,7 @@ const PANELS_EVERY_MS = 200;
 const choices = { isolated: null, stimulus: null, trail: null };
 const connection = new Connection("/feed", { onMessages });
 const controls = new Controls(connection, choices);
+const areas = new AreaEditor((command) => controls.ask(command), drawStage);
 const roster = new Roster(isolate);
 const picture = new Picture(drawStage);
 const stage = new Stage();
@@ -66,12 +68,13 @@ function updateScene() {
   lead = chooseLead(session, choices, lead);
   const aim = aimOf(session, choices, lead);
   scene = sceneOf(session, choices, aim, picture.follow(aim));
+  areas.show(scene);
 }
 
 export function drawStage() {
   if (!session) return;
   updateScene();
-  stage.draw(scene);
+  stage.draw({ ...scene, draft: areas.draft });
   showCaption(scene);
 }
 

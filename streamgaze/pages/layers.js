@@ -1,8 +1,9 @@
 // The layers over the stimulus, bottom first. Each draws a scene (scene.js) on a stage, whose `scale` is
 // CSS pixels per stimulus pixel. To add one, add it to LAYERS: it gets a switch and a key.
 
+import { areasAt, trace } from "./areas.js";
 import { Heat } from "./heat.js";
-import { circle, fill, INK, label, SHADOW, stroke, TURN, YELLOW } from "./paint.js";
+import { circle, fill, INK, label, SHADOW, SKY, stroke, TURN, YELLOW } from "./paint.js";
 import { recentSaccades } from "./scene.js";
 
 const MOST_ARROWS = 20;
@@ -121,6 +122,25 @@ function drawGaze({ pen, scale, width }, { looks }) {
   }
 }
 
+function drawAreas({ pen, scale, width }, scene) {
+  for (const area of areasAt(scene)) {
+    const share = Object.hasOwn(scene.shares, area.name) ? scene.shares[area.name] : null;
+    const [x, y] = trace(pen, scale, area);
+    fill(pen, `rgb(86 180 233 / ${0.3 * share})`);
+    stroke(pen, SHADOW, 3.5);
+    stroke(pen, SKY, 1.5);
+    const name = area.name.length > 30 ? `${area.name.slice(0, 29)}…` : area.name;
+    const text = share === null ? name : `${name} · ${Math.round(100 * share)}%`;
+    const wide = pen.measureText(text).width;
+    tag(pen, text, Math.max(Math.min(x - wide / 2, width - wide - 2), 2), Math.max(y - 5, 12));
+  }
+  if (!scene.draft) return;
+  pen.setLineDash([5, 4]);
+  trace(pen, scale, scene.draft);
+  stroke(pen, SHADOW, 3.5);
+  stroke(pen, "#fff", 1.5);
+}
+
 /** Text that can be read on any picture. */
 function tag(pen, text, x, y) {
   pen.fillStyle = SHADOW;
@@ -129,6 +149,7 @@ function tag(pen, text, x, y) {
 }
 
 export const LAYERS = [
+  { name: "Areas", draw: drawAreas, on: true },
   { name: "Saccade heat map", draw: drawSaccadeHeat, on: false },
   { name: "Gaze heat map", draw: drawGazeHeat, on: true },
   { name: "Gini grid", draw: drawGrid, on: false },

@@ -44,6 +44,7 @@ export function sceneOf(session, choices, aim, time) {
   const moment = { ...aim, time };
   const results = session.stimuli.get(aim.stimulus);
   const frame = aim.framed ? results?.frames.at(time) : null;
+  const share = results?.shares.at(aim.framed ? time : Infinity);
   const looks = [];
   for (const viewer of session.viewers.values()) {
     const clock = viewer.clockAt(moment);
@@ -61,6 +62,7 @@ export function sceneOf(session, choices, aim, time) {
     looks: looks.filter(chosen),
     frames: results?.frames.items ?? [],
     frame: frame && time - frame.t < 2 / aim.fps ? frame : null,
+    shares: share && (!aim.framed || time - share.t < 2 / aim.fps) ? share.shares : {},
     moments: results?.moments ?? new Map(),
     clusters: results?.clusters ?? null,
   };

@@ -4,7 +4,7 @@ import { VIEWER_COLOURS } from "./paint.js";
 import { Series } from "./series.js";
 import { Viewer } from "./viewer.js";
 
-const KEPT = { frames: 20000, stimuli: 20, markers: 500, log: 100 };
+const KEPT = { frames: 20000, shares: 2000, stimuli: 20, markers: 500, log: 100 };
 
 export class Session {
   viewers = new Map();
@@ -32,7 +32,12 @@ export class Session {
 
   /** The results for one stimulus. Those of the one longest without news make room. */
   #results(name) {
-    const results = this.stimuli.get(name) ?? { frames: new Series(KEPT.frames), clusters: null, moments: new Map() };
+    const results = this.stimuli.get(name) ?? {
+      frames: new Series(KEPT.frames),
+      shares: new Series(KEPT.shares),
+      clusters: null,
+      moments: new Map(),
+    };
     this.stimuli.delete(name);
     this.stimuli.set(name, results);
     if (this.stimuli.size > KEPT.stimuli) this.stimuli.delete(this.stimuli.keys().next().value);
@@ -55,6 +60,11 @@ export class Session {
         return this.viewer(message.viewer).addQuality(message);
       case "frame":
         return this.#results(message.stimulus).frames.add(message);
+      case "area_share": {
+        const { shares } = this.#results(message.stimulus);
+        if (message.frame === null) shares.items.length = 0; // without frames, only the present is shown
+        return shares.add(message);
+      }
       case "key_moment":
       case "scatter_peak": {
         const { moments } = this.#results(message.stimulus);

@@ -55,6 +55,7 @@ class Pipeline:
         self._watching: list[Viewer] = []  # those whom frames wait for
         self._everyone: list[Viewer] = []
         self._windows = Windows()
+        self.voided: list[str] = []  # the viewers whose visits the latest reset made void
         self.reconfigured = False  # since the windows were last taken
 
     @property
@@ -68,10 +69,6 @@ class Pipeline:
     def watch_points(self, on_measured: Callable[[Frame, Floats], None]) -> None:
         """Be told the points behind each frame. It counts only once it has also come as a message."""
         self._audience.on_measured = on_measured
-
-    def present_viewers(self) -> list[str]:
-        """Those who did not watch before this session began."""
-        return [name for name, viewer in self.viewers.items() if not viewer.join.cohort]
 
     def late(self, viewer: Viewer) -> int:
         return self._audience.late[viewer.number]
@@ -139,7 +136,12 @@ class Pipeline:
                 messages = self._close_frames() + self._director.play(item)
                 if any(type(message) is Reset for message in messages):
                     self._windows.clear()
-                    return self.visits.end(self.present_viewers()) + messages
+                    self.voided = [
+                        name
+                        for name, v in self.viewers.items()
+                        if v.join.origin == item.origin and v.state != ENDED
+                    ]
+                    return self.visits.void(self.voided) + messages
                 return messages
             case Configure(clusters):
                 self.settings, self.reconfigured = (
