@@ -1,7 +1,7 @@
 """Gaze points and the BVCEA ellipse, in the dashboard's colours."""
 
 import math
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from matplotlib.backends.backend_agg import RendererAgg
@@ -24,7 +24,7 @@ class Sheet:
 
     def __init__(self, size: tuple[int, int]) -> None:
         # At 72 dots an inch, a point is a pixel.
-        self._renderer: Any = RendererAgg(*size, 72)  # type: ignore[no-untyped-call]
+        self._renderer = cast(Any, RendererAgg)(*size, 72)
         self._height, self._unit = size[1], max(math.hypot(*size) / 1300, 0.5)
         self.pixels = np.asarray(self._renderer.buffer_rgba())
 
