@@ -1,5 +1,6 @@
 import pytest
 
+from streamgaze.detect.options import DETECTORS
 from streamgaze.errors import SettingsError
 from streamgaze.settings import load_settings
 
@@ -20,7 +21,7 @@ def test_an_image_flag_replaces_the_files_video(tmp_path):
     assert load(tmp_path, text, stimulus={"image": "a.png"}).stimulus.video is None
 
 
-@pytest.mark.parametrize("name", ["ivt", "idt", "projection"])
+@pytest.mark.parametrize("name", DETECTORS)
 def test_written_settings_read_back_and_yield_to_another_detector(tmp_path, name):
     settings = load_settings(detector={"name": name}, frames={"video_start": 'marker:"é"'})
     assert load(tmp_path, settings.as_toml().decode()) == settings

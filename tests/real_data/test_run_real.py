@@ -1,8 +1,10 @@
 import pytest
 from product import GEOMETRY, assert_feed_equals_tables, stream, streamgaze
 
+from streamgaze.detect.options import DETECTORS
 
-@pytest.mark.parametrize("detector", ["ivt", "idt", "projection"])
+
+@pytest.mark.parametrize("detector", DETECTORS)
 def test_fifty_streamed_viewers_equal_the_tables(data, tmp_path, detector):
     arguments = [
         data / "gazecom/street",
