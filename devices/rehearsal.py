@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from streamgaze.live.clock import now
+from streamgaze.clock import now
 from streamgaze.recording import typical_step
 from streamgaze.screen import ScreenSettings
 from streamgaze.settings import Settings

@@ -7,8 +7,8 @@ from typing import Any
 
 import msgspec
 
+from streamgaze.clock import now
 from streamgaze.errors import SourceError
-from streamgaze.live.clock import now
 
 from .protocol import Frame, Reply, Request, Splitter, Values, encode, frames_in
 

@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 
 from streamgaze.device import Device
 from streamgaze.errors import SourceError
-from streamgaze.live.clock import Piece
+from streamgaze.live.clock_map import Piece
 from streamgaze.live.intake import Intake
 from streamgaze.screen import ScreenSettings
 from streamgaze.sources import Context, LiveSource

@@ -6,8 +6,9 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, NamedTuple
 
+from streamgaze.clock import now
 from streamgaze.errors import SourceError
-from streamgaze.live.clock import Floats, now
+from streamgaze.live.clock_map import Floats
 
 from .decoding import Rows
 from .description import Description, from_xml

@@ -1,7 +1,7 @@
 """Load pylsl, whose own library is not included on every platform."""
 
+from streamgaze.clock import now
 from streamgaze.errors import SourceError
-from streamgaze.live.clock import now
 
 try:
     import pylsl

@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Callable
 from concurrent.futures import Executor
 
-from streamgaze.live.clock import now
+from streamgaze.clock import now
 
 from .inlet import Delivery, Inlet
 

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterable
 
-from streamgaze.live.clock import FOREIGN_S, JUMP_S
+from streamgaze.live.clock_map import FOREIGN_S, JUMP_S
 from streamgaze.live.intake import Intake, Link
 
 from .decoding import GazeDecoder, MarkerDecoder

@@ -8,8 +8,8 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 from urllib.parse import unquote
 
+from streamgaze.clock import now
 from streamgaze.errors import SourceError
-from streamgaze.live.clock import now
 from streamgaze.live.intake import Intake, Link
 from streamgaze.live.supervision import keep_trying
 from streamgaze.settings import Settings

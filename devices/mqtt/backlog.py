@@ -4,8 +4,8 @@ from typing import NamedTuple, cast
 
 import msgspec
 
+from streamgaze.clock import now
 from streamgaze.inputs import Announce, Chunk, Health
-from streamgaze.live.clock import now
 
 from .wire import MAX_RECORDS, Account, Record, decode_record, encode
 

@@ -7,8 +7,8 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
+from streamgaze.clock import now
 from streamgaze.inputs import Announce, Chunk, Input
-from streamgaze.live.clock import now
 from streamgaze.live.supervision import keep_trying
 from streamgaze.messages import Notice
 

@@ -6,8 +6,8 @@ from itertools import count
 
 import msgspec
 
+from streamgaze.clock import now
 from streamgaze.device import Device
-from streamgaze.live.clock import now
 from streamgaze.live.intake import Intake
 
 from . import wire

@@ -3,10 +3,10 @@
 from collections import deque
 from collections.abc import Callable
 
+from streamgaze.clock import now
 from streamgaze.device import Device
 from streamgaze.errors import SourceError
 from streamgaze.inputs import Announce, Chunk, Health, Mark, Note
-from streamgaze.live.clock import now
 from streamgaze.live.intake import Intake
 
 from . import wire

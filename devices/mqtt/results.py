@@ -8,7 +8,7 @@ from contextlib import asynccontextmanager
 
 import msgspec
 
-from streamgaze.live.clock import now
+from streamgaze.clock import now
 from streamgaze.live.supervision import keep_trying
 from streamgaze.messages import End, Gaze, Message, Notice
 

@@ -10,12 +10,12 @@ from pathlib import Path
 from msgspec.structs import asdict, replace
 
 from streamgaze.cli.terminal import run_until_stopped, tell_notices
+from streamgaze.clock import now
 from streamgaze.device import Device
 from streamgaze.devices.mqtt.address import parse_address
 from streamgaze.devices.mqtt.forwarder import Forwarder
 from streamgaze.errors import SettingsError
 from streamgaze.inputs import Announce, Chunk, Input, Join, Mark, Note
-from streamgaze.live.clock import now
 from streamgaze.live.intake import MAX_NAME, Intake
 from streamgaze.live.player import TICK_S
 from streamgaze.live.supervision import run_live

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING
 
 from websockets.exceptions import ConnectionClosed
 
+from streamgaze.clock import now
 from streamgaze.errors import SettingsError, StreamgazeError
 from streamgaze.feed import commands
 from streamgaze.feed.outbox import Outbox
-from streamgaze.live.clock import now
 from streamgaze.messages import Reply
 
 if TYPE_CHECKING:

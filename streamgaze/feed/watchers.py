@@ -4,8 +4,8 @@ from collections.abc import Hashable
 
 from msgspec.structs import replace
 
+from streamgaze.clock import now
 from streamgaze.feed.commands import Command, Playback, Shown
-from streamgaze.live.clock import now
 from streamgaze.messages import Message, Notice
 
 

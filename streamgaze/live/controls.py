@@ -6,11 +6,11 @@ import msgspec
 import numpy as np
 
 from streamgaze.areas.options import Area, check_together
+from streamgaze.clock import now
 from streamgaze.device import Device
 from streamgaze.errors import SettingsError
 from streamgaze.feed import commands as c
 from streamgaze.inputs import Configure, Mark, Playback, SetAreas
-from streamgaze.live.clock import now
 from streamgaze.live.intake import Intake
 from streamgaze.messages import Programme
 from streamgaze.saccades.options import ClusterSettings

@@ -6,10 +6,11 @@ from collections.abc import Callable, Hashable, Iterable
 
 import numpy as np
 
+from streamgaze.clock import now
 from streamgaze.device import Device
 from streamgaze.errors import SourceError
 from streamgaze.inputs import Announce, Chunk, Health, Input, Mark, Note, Silence
-from streamgaze.live.clock import ClockMap, Floats, Piece, now
+from streamgaze.live.clock_map import ClockMap, Floats, Piece
 from streamgaze.playback_markers import playback_in
 from streamgaze.settings import Settings
 

@@ -4,8 +4,8 @@ import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
 
+from streamgaze.clock import now
 from streamgaze.errors import StreamgazeError
-from streamgaze.live.clock import now
 from streamgaze.live.intake import Intake
 from streamgaze.sources import LiveSource
 

@@ -72,7 +72,7 @@ def _convert(
         return write_image(out, next(decoded(path, found.turn)), found.size)
 
     def write(pictures: Iterator[av.VideoFrame]) -> None:
-        sound = _sound(path, found.start, found.edges[-1] / edges[-1])
+        sound = sound_of(path, found.start, found.edges[-1] / edges[-1])
         write_video(out, counted(pictures, len(edges) - 1, progress), edges, found.size, sound)
 
     # Order is the surer guide, as an AVI's stamps may be shuffled. It fails if a frame yields no picture.
@@ -82,7 +82,7 @@ def _convert(
         write(by_stamp(decoded(path, found.turn), found))
 
 
-def _sound(path: Path, start: float, tempo: float) -> Iterator[av.AudioFrame]:
+def sound_of(path: Path, start: float, tempo: float) -> Iterator[av.AudioFrame]:
     """The first track, from the first picture on, at the pictures' new pace."""
     with path.open("rb") as file, av.open(file, "r") as container:
         if not container.streams.audio:

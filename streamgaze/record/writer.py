@@ -17,9 +17,9 @@ import numpy as np
 from mcap.writer import IndexType, Writer
 
 from streamgaze import __version__
+from streamgaze.clock import now
 from streamgaze.errors import OutputError
 from streamgaze.inputs import Chunk, Input
-from streamgaze.live.clock import now
 from streamgaze.messages import Notice
 from streamgaze.record.format import FORMAT_VERSION, METADATA, TOPIC, Batch, array_to_bytes
 from streamgaze.settings import Settings

@@ -7,7 +7,7 @@ from pathlib import Path
 import av
 from PIL import Image
 
-from streamgaze.media.convert import _sound
+from streamgaze.media.convert import sound_of
 from streamgaze.media.probe import probe
 from streamgaze.media.reading import read_frame, read_frames
 from streamgaze.media.writing import write_video
@@ -75,7 +75,7 @@ def write_film(
     sound: Iterator[av.AudioFrame] = iter(())
     if file and len(numbers) == len(stimulus.edges) - 1:
         found = probe(file)
-        sound = _sound(file, found.start, found.edges[-1] / stimulus.edges[-1])
+        sound = sound_of(file, found.start, found.edges[-1] / stimulus.edges[-1])
     write_video(out, painted(), edges, painter.size, sound)
     return edges[-1]
 

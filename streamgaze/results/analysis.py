@@ -8,7 +8,6 @@ import msgspec
 import numpy as np
 import polars as pl
 
-from streamgaze.areas.scoring import AreaResults
 from streamgaze.messages import (
     AreaEnter,
     AreaLeave,
@@ -31,6 +30,7 @@ from streamgaze.messages import (
     Settings,
 )
 from streamgaze.pipeline.core import Pipeline
+from streamgaze.results.areas import AreaResults
 from streamgaze.results.context import notices_table, placed_markers, stimuli_table
 from streamgaze.results.quality import quality_table
 from streamgaze.results.tables import Table, schema_of, write_table

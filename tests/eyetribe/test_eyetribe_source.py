@@ -6,6 +6,7 @@ from contextlib import asynccontextmanager
 import numpy as np
 import pytest
 
+from streamgaze.clock import now
 from streamgaze.devices.eyetribe import connection
 from streamgaze.devices.eyetribe.protocol import encode
 from streamgaze.devices.eyetribe.simulator import Server, frame_message, simulate_eyetribe
@@ -13,7 +14,6 @@ from streamgaze.devices.eyetribe.source import open_eyetribe
 from streamgaze.devices.rehearsal import Actor, Show
 from streamgaze.errors import SettingsError, SourceError
 from streamgaze.inputs import Announce, Chunk, Note
-from streamgaze.live.clock import now
 from streamgaze.live.intake import Intake
 from streamgaze.live.supervision import run_live
 from streamgaze.screen import ScreenSettings

@@ -3,10 +3,10 @@ import asyncio
 from product import scanpath
 
 import streamgaze as sg
+from streamgaze.clock import now
 from streamgaze.device import Device
 from streamgaze.errors import SourceError
 from streamgaze.feed.server import Feed
-from streamgaze.live.clock import now
 from streamgaze.live.runner import Runner
 from streamgaze.pipeline.core import Pipeline
 from streamgaze.settings import load_settings

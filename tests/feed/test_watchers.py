@@ -5,9 +5,9 @@ from contextlib import asynccontextmanager
 import pytest
 from websockets.asyncio.client import connect
 
+from streamgaze.clock import now
 from streamgaze.feed import conversation
 from streamgaze.feed.server import Feed
-from streamgaze.live.clock import now
 from streamgaze.messages import End
 from streamgaze.settings import load_settings
 

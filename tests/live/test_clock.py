@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from streamgaze.live.clock import ClockMap, Piece
+from streamgaze.live.clock_map import ClockMap, Piece
 
 
 def mapped(stamps, true_times, measured=None, size=5, latency=lambda rng: 0.0005 + rng.exponential(0.003)):

@@ -3,9 +3,9 @@ import asyncio
 import numpy as np
 import pytest
 
+from streamgaze.clock import now
 from streamgaze.device import Device
 from streamgaze.inputs import Announce, Chunk, Note, Silence
-from streamgaze.live.clock import now
 from streamgaze.live.intake import MAX_TEXTS_PER_S, Intake
 from streamgaze.messages import Frame, Notice
 from streamgaze.pipeline.core import Pipeline

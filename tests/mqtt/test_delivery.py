@@ -11,6 +11,7 @@ import pytest
 import trustme
 from broker import Broker
 
+from streamgaze.clock import now
 from streamgaze.device import Device
 from streamgaze.devices.mqtt import results, wire
 from streamgaze.devices.mqtt.address import parse_address
@@ -20,7 +21,6 @@ from streamgaze.devices.mqtt.forwarder import Forwarder
 from streamgaze.devices.mqtt.source import open_mqtt
 from streamgaze.errors import SourceError
 from streamgaze.inputs import Announce, Chunk, Health, Mark, Note
-from streamgaze.live.clock import now
 from streamgaze.live.intake import Intake
 from streamgaze.live.supervision import run_live
 from streamgaze.messages import Gaze, Marker

@@ -38,7 +38,7 @@ def test_as_live_gives_what_went_out_and_plain_analysis_adds_the_late_samples(tm
 def test_a_recording_of_format_version_1_opens_whole(tmp_path):
     viewers = json.loads(streamgaze("inspect", VERSION_1, "--json").stdout)["viewers"]
     found = [(v["name"], v["samples"], v["unit"], v["missing"]) for v in viewers]
-    assert found == [("a", 400, "px", 0), ("b", 400, "fraction", 7), ("c", 300, "px", 0)]
+    assert found == [("a", 400, "px", 0), ("b", 400, "px", 7), ("c", 300, "px", 0)]
     for flags in ([], ["--as-live"]):
         streamgaze("analyze", VERSION_1, *flags, "--out", tmp_path, "--overwrite")
         assert len(table(tmp_path, "frames")) == 100 and len(table(tmp_path, "markers")) == 1

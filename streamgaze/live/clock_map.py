@@ -1,6 +1,5 @@
-"""Our clock, and mapping each device's clock onto it."""
+"""Map a device's clock onto ours."""
 
-import time
 from collections import deque
 from typing import NamedTuple
 
@@ -9,7 +8,6 @@ from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
 
-now = time.perf_counter
 
 SETTLE_S = 0.25  # samples are held this long while an unknown offset is estimated
 JUMP_S = 1.0
