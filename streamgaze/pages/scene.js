@@ -1,6 +1,6 @@
 // Which moment of which stimulus is shown, and what belongs to it.
 
-const BEHIND_S = 0.4; // by then a frame's result has come, and so have its fixations
+const BEHIND_S = 0.36; // this long after a frame ends, its result has come, and so have its fixations
 
 /** The viewer whom the picture follows. It stays the same one while they track. */
 export function chooseLead(session, choices, former) {
@@ -32,7 +32,7 @@ export function aimOf(session, choices, lead) {
 
   const speed = replay ? (replay.speed ?? Infinity) : 1;
   const until = lead.views.items[lead.views.countUpTo(view.t)]?.t ?? lead.now;
-  const behind = view.playing ? BEHIND_S : 0;
+  const behind = view.playing ? BEHIND_S + (fps ? Math.min(1 / fps, 1) : 0) : 0;
   const time = Math.max(view.videoTime(until) - behind, 0);
   const moving = view === lead.view && view.playing && lead.tracking && replay?.playing !== false && !session.end;
   const last = kind === "video" ? media.duration_s - 0.5 / fps : Infinity;
@@ -61,7 +61,7 @@ export function sceneOf(session, choices, aim, time) {
     everyone: looks,
     looks: looks.filter(chosen),
     frames: results?.frames.items ?? [],
-    frame: frame && time - frame.t < 2 / aim.fps ? frame : null,
+    frame: frame && time - frame.t < 1.2 / aim.fps ? frame : null,
     shares: share && (!aim.framed || time - share.t < 2 / aim.fps) ? share.shares : {},
     moments: results?.moments ?? new Map(),
     clusters: results?.clusters ?? null,
