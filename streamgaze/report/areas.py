@@ -20,7 +20,8 @@ def plot_areas(results: ResultsFolder, stimulus: str | None = None) -> Figure:
     figure, axes = s.over_stimulus(shown)
     dots = shown.looks.filter(pl.col("type") == "fixation").select("x0", "y0").to_numpy()
     step = len(dots) // _MOST_DOTS + 1
-    axes.plot(*dots[::step].T, ".", color=s.INK, markersize=2, markeredgewidth=0, alpha=0.4)
+    across = np.interp(len(dots), (200, 2000), (5, 2))
+    axes.plot(*dots[::step].T, ".", color=s.INK, markersize=across, markeredgewidth=0, alpha=0.6)
     areas, labels = (
         shapes.group_by("area", maintain_order=True).agg("points").rows(),
         s.Labels(shown.size, 0.09),

@@ -75,12 +75,17 @@ def plot_anglestar(results: ResultsFolder, stimulus: str | None = None, slices: 
         axes = figure.add_axes((place / 3 + 0.055, 0.1, 0.23, 0.7), projection="polar")
         totals = np.bincount(which, weights, slices)
         axes.bar(np.arange(slices) * step, totals, step, color=s.BLUE, edgecolor="white", linewidth=0.3)
-        rings = MaxNLocator(3, integer=weights is None).tick_values(0, totals.max() or 1)[1:]
-        axes.set_yticks(rings, [f"{ring:g}" for ring in rings], size=7, path_effects=s.HALO)
+        reach = 1.05 * (totals.max() or 1)
+        ticks = MaxNLocator(4, integer=weights is None, steps=[1, 2, 5]).tick_values(0, reach)
+        rings = [ring for ring in ticks if 0 < ring < reach]
+        axes.set_yticks(
+            rings, [f"{ring:g}" for ring in rings], size=6.5, ha="center", va="top", path_effects=s.HALO
+        )
         axes.set_xticks(np.arange(4) * math.tau / 4, ["0°", "90° (up)", "180°", "−90°"])
-        axes.set(title=title, rlabel_position=55, axisbelow=True)
-        axes.tick_params(pad=1)
-        axes.grid(color="#DDDDDD", linewidth=0.5)
+        axes.set_title(title, weight="bold")
+        axes.set(ylim=(0, reach), rlabel_position=90, axisbelow=False)
+        axes.tick_params("x", pad=2)
+        axes.grid(color=s.GREY, linewidth=0.4, alpha=0.4)
     return s.captioned(
         figure,
         f"{s.counted(len(saccades), 'merged saccade')} by direction, in {slices} slices; 0° is rightward.",
@@ -104,11 +109,12 @@ def plot_clusters(
         raise s.NothingToPlot("No two saccades were alike enough to form a cluster.")
     figure, axes = s.over_stimulus(shown)
     head, labels = "-|>" if results.settings.clusters.directed else "<|-|>", s.Labels(shown.size, 0.035)
+    opacity = float(np.interp(clusters["size"].sum(), (20, 300), (0.7, 0.18)))
     for rank, cluster in enumerate(clusters.iter_rows(named=True)):
         colour = s.COLOURS[rank % len(s.COLOURS)]
         members = saccades.filter(pl.col("cluster") == cluster["id"]).select(ENDS).to_numpy()
         lines = members[:: math.ceil(len(members) / _MOST_MEMBERS)].reshape(-1, 2, 2)
-        axes.add_collection(LineCollection(list(lines), colors=colour, linewidths=0.4, alpha=0.25), False)
+        axes.add_collection(LineCollection(list(lines), colors=colour, linewidths=0.4, alpha=opacity), False)
         start, end = np.reshape([cluster[name] for name in ENDS], (2, 2))
         width = 0.8 + 2.7 * cluster["size"] / clusters["size"][0]
         arrow = FancyArrowPatch(tuple(start), tuple(end), arrowstyle=head, mutation_scale=7 + 2 * width)
@@ -120,7 +126,7 @@ def plot_clusters(
         axes.annotate(str(rank + 1), place, ha="center", va="center", size=6.5, bbox=badge, zorder=4)
     return s.captioned(
         figure,
-        f"The {len(clusters)} largest of {s.counted(len(shown['clusters']), 'cluster')}, numbered by rank.",
+        f"The largest {len(clusters)} of {s.counted(len(shown['clusters']), 'cluster')}, numbered by rank.",
         "An arrow is a cluster's mean saccade, and is wider for a larger cluster. Thin lines are its members",
         f"(up to {_MOST_MEMBERS}).",
         s.backdrop_note(shown),
@@ -148,6 +154,6 @@ def _heat_figure(shown: StimulusResults, heat: Heat, label: str) -> Figure:
     colours[:, 3] = 0.85 * np.minimum(level / 0.25, 1) ** 0.7  # where it is cold, the stimulus shows
     scale = ScalarMappable(Normalize(0, heat.max()), ListedColormap(colours))
     extent = (0, shown.size[0], shown.size[1], 0)
-    axes.imshow(heat, scale.cmap, scale.norm, extent=extent, interpolation="none")
+    axes.imshow(heat, scale.cmap, vmin=0, vmax=heat.max(), extent=extent, interpolation="none")
     s.colour_bar(figure, axes, scale, label)
     return figure

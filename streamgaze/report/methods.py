@@ -36,8 +36,8 @@ def methods_paragraph(results: ResultsFolder) -> str:
     if len(shapes := results["area_shapes"]):
         found = settings.auto_areas
         sentences.append(
-            f"Areas of interest were found by mean shift over the fixations (bandwidth {_exact(found.bandwidth_deg)}°), "
-            f"keeping those with at least {_exact(100 * found.min_share)}% of them."
+            f"Areas of interest were found by mean shift over the fixations (bandwidth "
+            f"{_exact(found.bandwidth_deg)}°), keeping those with at least {_exact(100 * found.min_share)}% of them."
             if shapes["automatic"].any()
             else "Areas of interest were defined by the experimenter."
         )
@@ -72,18 +72,22 @@ def _detection(settings: Settings) -> str:
         values.append(
             f"{option.removesuffix(suffix).replace('_', ' ')} {_exact(value)}{_UNITS.get(suffix, '')}"
         )
-    return f"Events were found by its ‘{name}’ detector, which {DESCRIPTIONS[name]}. Its settings were: {', '.join(values)}."
+    return (
+        f"Events were found by its “{name}” detector, which {DESCRIPTIONS[name]}. "
+        f"Its settings were: {', '.join(values)}."
+    )
 
 
 def _saccades(settings: Settings) -> Iterator[str]:
     merger, clusters = settings.merger, settings.clusters
     yield (
-        f"Successive saccades were merged if their directions differed by under {_exact(merger.max_angle_deg)}° and the "
-        f"fixation between them lasted under {_exact(merger.max_fixation_s)} s; those shorter than "
+        f"Successive saccades were merged if their directions differed by under {_exact(merger.max_angle_deg)}° "
+        f"and the fixation between them lasted under {_exact(merger.max_fixation_s)} s; those shorter than "
         f"{_exact(merger.min_length_deg)}° were then dropped."
     )
     yield (
-        f"On each stimulus they were clustered hierarchically, first by {'direction' if clusters.directed else 'orientation'} "
+        "On each stimulus they were clustered hierarchically, "
+        f"first by {'direction' if clusters.directed else 'orientation'} "
         f"({clusters.angle_linkage} linkage, cutoff {_exact(clusters.angle_cutoff_deg)}°) and then by distance "
         f"({clusters.distance_linkage} linkage, cutoff {_exact(clusters.distance_cutoff_px)} px), with a minimum "
         f"cluster size of {clusters.min_size}."
@@ -95,8 +99,8 @@ def _frames(results: ResultsFolder) -> Iterator[str]:
     yield (
         f"In each frame ({_span(results['stimuli']['fps'].round(3))} per second), each viewer gave their mean position "
         "during fixation or pursuit. The dispersion of these points was measured by the Gini index on a grid of "
-        f"{chosen.grid[0]} × {chosen.grid[1]} and by the bivariate contour ellipse area (BVCEA, k = {_exact(chosen.bvcea_k)}), "
-        "after Urruty et al. (2007)."
+        f"{chosen.grid[0]} × {chosen.grid[1]} and by the bivariate contour ellipse area "
+        f"(BVCEA, k = {_exact(chosen.bvcea_k)}), after Urruty et al. (2007)."
     )
     yield (
         f"A frame was accepted if at least {_exact(100 * chosen.quorum)}% of the viewers gave a point "

@@ -42,16 +42,15 @@ def write_report(
         refuse_to_overwrite(folder, REPORT_FILES)
     names, sections = results.stimuli[:MOST_STIMULI], []
     remove_report(folder)
-    with staged(folder, overwrite) as scratch, staged(folder / FIGURES, overwrite=False) as figures:
+    with staged(folder, overwrite=False) as scratch, staged(folder / FIGURES, overwrite=False) as figures:
         for number, name in enumerate(names, 1):
             prefix = f"{number:02}_{re.sub('[^A-Za-z0-9]+', '_', name)[:30]}_" if len(names) > 1 else ""
             sections.append(_section(results, name, figures, prefix))
             progress(number / len(names))
         files = sorted(path.name for path in figures.iterdir())
-        if clashes := [name for name in files if (folder / FIGURES / name).exists()]:
-            raise OutputError(
-                f"{folder / FIGURES / clashes[0]} is not from an earlier report: move or rename it."
-            )
+        for path in (folder / PAGE, *(folder / FIGURES / file for file in files)):
+            if path.exists():
+                raise OutputError(f"{path} is not from an earlier report: move or rename it.")
         if files:
             (figures / LISTING).write_text("\n".join(files), "utf-8")
         (scratch / PAGE).write_text(_page(results, sections), "utf-8")

@@ -38,7 +38,7 @@ def plot_scanpaths(
     times = looks["stimulus_t"].to_numpy()
     colours = ScalarMappable(Normalize(min(times.min(), 0), max(times.max(), 0.1)), "viridis")
 
-    columns = min(math.ceil(math.sqrt(len(names))), 6)
+    columns = min(math.ceil(math.sqrt(len(names))), 4 if len(names) <= 28 else 6)
     rows, pitch = math.ceil(len(names) / columns), s.WIDTH_IN / columns
     scale = min((pitch - _GAP_IN) / shown.size[0], min(1.3 * pitch, 4.5) / shown.size[1])
     width, height = shown.size[0] * scale, shown.size[1] * scale
@@ -47,7 +47,7 @@ def plot_scanpaths(
     figure = Figure((s.WIDTH_IN, total))
     axes = figure.add_axes((0, 0, 1, 1))
     thin = max(int(1 / scale / 300), 1)
-    picture = None if shown.backdrop is None else s.faded(shown.backdrop[::thin, ::thin], 0.45)
+    picture = None if shown.backdrop is None else s.faded(shown.backdrop[::thin, ::thin], 0.35)
     for place, name in enumerate(names):
         row, column = divmod(place, columns)
         left, top = (column + 0.5) * pitch - width / 2, row * (height + _TITLE_IN) + _TITLE_IN
@@ -87,7 +87,14 @@ def _draw_path(
         axes.add_collection(LineCollection(list(jumps), colors="#555555", linewidths=0.25 * zoom), False),
         axes.add_collection(LineCollection(list(ends[~still]), colors=tint[~still], linewidths=zoom), False),
         axes.scatter(
-            *ends[still, 0].T, s=areas, c=tint[still], edgecolors="white", lw=0.2, alpha=0.9, zorder=3
+            ends[still, 0, 0],
+            ends[still, 0, 1],
+            s=areas,
+            c=tint[still],
+            edgecolors=s.INK,
+            lw=0.2,
+            alpha=0.9,
+            zorder=3,
         ),
     ):
         marks.set_clip_path(panel)

@@ -30,6 +30,7 @@ _STYLE = {
     "text.parse_math": False,  # a $ in a name is a dollar sign
     "pdf.fonttype": 42,  # publishers refuse Type 3 fonts
 }
+_PALE = 205
 _P = ParamSpec("_P")
 
 
@@ -65,9 +66,10 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
-def faded(picture: Rgb, strength: float = 0.55) -> Rgb:
+def faded(picture: Rgb, strength: float = 0.5) -> Rgb:
     """Pale and grey, so that the only colours are the data's."""
-    grey = 255 - strength * (255 - picture @ np.array([0.299, 0.587, 0.114], np.float32))
+    grey = picture @ np.array([0.299, 0.587, 0.114], np.float32)
+    grey = np.clip(_PALE + strength * (grey - grey.mean()), 0, 255)  # a dark scene too
     return np.repeat(grey.astype(np.uint8)[..., None], 3, axis=2)
 
 

@@ -15,7 +15,7 @@ from streamgaze.report import style as s
 from streamgaze.report.loading import ResultsFolder, StimulusResults
 
 MOST_STILLS, _MOST_MARKERS = 9, 500
-_GATHERED, _UNDER_QUORUM = "#FBE3B0", "#E2E2E2"
+_GATHERED, _UNDER_QUORUM = "#FBE3B0", "#D8D8D8"
 _LEFT, _WIDTH = 0.115, 0.87
 
 
@@ -34,8 +34,8 @@ def plot_dispersion(results: ResultsFolder, stimulus: str | None = None) -> Figu
     lower = figure.add_axes((_LEFT, 0.11, _WIDTH, 0.37), sharex=upper, ylabel="BVCEA (px²)")
     for axes, measure, chance in ((upper, "gini", "gini_chance"), (lower, "bvcea_px2", "bvcea_chance_px2")):
         for spans, colour in (
-            (under, _UNDER_QUORUM),
             (moments.select("onset", "duration_s").rows(), _GATHERED),
+            (under, _UNDER_QUORUM),
         ):
             axes.broken_barh(spans, (0, 1), transform=axes.get_xaxis_transform(), color=colour, linewidth=0)
         for name, kept, colour, dashes in (
@@ -91,7 +91,7 @@ def plot_key_moments(results: ResultsFolder, stimulus: str | None = None) -> Fig
         raise s.NothingToPlot("There is no key moment: gaze never stayed more gathered than usual.")
     chosen = moments.sort("duration_s", descending=True, maintain_order=True).head(MOST_STILLS).sort("number")
     stills = shown.stills(chosen["frame"].to_list())
-    columns = len(chosen) if len(chosen) < 3 else 2 if len(chosen) == 4 else 3
+    columns = min(len(chosen), 2) if len(chosen) <= 4 else 3
     rows, pitch = math.ceil(len(chosen) / columns), s.WIDTH_IN / columns
     height = min((pitch - 0.08) * shown.size[1] / shown.size[0], 4)
     total = rows * (height + 0.26)
@@ -103,7 +103,9 @@ def plot_key_moments(results: ResultsFolder, stimulus: str | None = None) -> Fig
             ((column * pitch + 0.04) / s.WIDTH_IN, bottom, (pitch - 0.08) / s.WIDTH_IN, height / total)
         )
         gaze = gaze_at(shown.looks, moment["t"] + 0.5 / shown.facts["fps"])
-        axes.scatter(*gaze.T, s=9, color=s.ORANGE, edgecolors="black", linewidths=0.4, zorder=3)
+        axes.scatter(
+            gaze[:, 0], gaze[:, 1], s=9, color=s.ORANGE, edgecolors="black", linewidths=0.4, zorder=3
+        )
         axes.add_patch(
             _ellipse(frames.filter(pl.col("frame") == moment["frame"]), results.settings.frames.bvcea_k)
         )
