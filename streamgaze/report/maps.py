@@ -109,7 +109,7 @@ def plot_clusters(
         raise s.NothingToPlot("No two saccades were alike enough to form a cluster.")
     figure, axes = s.over_stimulus(shown)
     head, labels = "-|>" if results.settings.clusters.directed else "<|-|>", s.Labels(shown.size, 0.035)
-    opacity = float(np.interp(clusters["size"].sum(), (20, 300), (0.7, 0.18)))
+    opacity = float(np.interp(int(clusters["size"].sum()), (20, 300), (0.7, 0.18)))
     for rank, cluster in enumerate(clusters.iter_rows(named=True)):
         colour = s.COLOURS[rank % len(s.COLOURS)]
         members = saccades.filter(pl.col("cluster") == cluster["id"]).select(ENDS).to_numpy()
