@@ -143,7 +143,7 @@ def _ellipse(frame: pl.DataFrame, k: float) -> Ellipse:
     width, height = 2 * np.sqrt(2 * k * variances.clip(0))
     angle = math.degrees(math.atan2(directions[1, 0], directions[0, 0]))
     return Ellipse(
-        (x, y), width, height, angle=angle, fill=False, color=s.BLUE, path_effects=s.outlined(1), zorder=4
+        (x, y), width, height, angle=angle, fill=False, color=s.BLUE, path_effects=s.outlined(1), zorder=2
     )
 
 
