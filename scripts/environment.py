@@ -22,12 +22,25 @@ def prepare(extra=""):
     if PYTHON.exists() and stamp.exists() and stamp.read_text() == wanted:
         return
     print(f"Installing streamgaze and its libraries in {FOLDER}. This takes a minute, once.", flush=True)
-    if not PYTHON.exists():
-        venv.create(FOLDER, with_pip=True)
-    install = [PYTHON, "-m", "pip", "install", "--quiet", "--disable-pip-version-check", "--editable"]
-    if subprocess.call([*install, f".[{extra}]" if extra else "."], cwd=ROOT):
-        sys.exit("The installation failed: see pip's message above, and check the network connection.")
+    try:
+        _install(f".[{extra}]" if extra else ".")
+    except KeyboardInterrupt:
+        sys.exit("The installation was stopped. Run the same command again to finish it.")
+    except OSError as error:
+        sys.exit(f"Cannot install in {FOLDER} ({error.strerror}): copy the project to a folder of your own.")
     stamp.write_text(wanted)
+
+
+def _install(requirement):
+    pip = [PYTHON, "-m", "pip", "--disable-pip-version-check"]
+    # An earlier try may have stopped with Python in place, but not pip.
+    if not PYTHON.exists() or subprocess.run([*pip, "--version"], capture_output=True).returncode:
+        try:
+            venv.create(FOLDER, with_pip=True)
+        except subprocess.CalledProcessError:
+            sys.exit("This Python cannot make environments. On Debian or Ubuntu, install python3-venv.")
+    if subprocess.call([*pip, "install", "--quiet", "--editable", requirement], cwd=ROOT):
+        sys.exit("The installation failed: see pip's message above, and check the network connection.")
 
 
 def run_python(*arguments, cwd=None):

@@ -23,6 +23,7 @@ from streamgaze.screen import Positive, ScreenSettings
 Cells = Annotated[int, Meta(ge=1, le=1000)]
 Rect = tuple[float, float, Positive, Positive]
 _Struct = TypeVar("_Struct")
+_BACKSLASHES = " Put a path that has backslashes in single quotes."
 _TYPE_WORDS = {
     "float": "a number",
     "int": "a whole number",
@@ -205,10 +206,13 @@ def _read_toml(path: Path) -> dict[str, Any]:
     except OSError as error:
         raise SettingsError(f"Cannot read the settings file {path}: {error.strerror}.") from None
     except (ValueError, RecursionError) as error:
-        raise SettingsError(f"The settings file {path} is not valid UTF-8 TOML: {error}.") from None
+        hint = _BACKSLASHES if re.search(r"hex value|Unescaped '\\'", str(error)) else ""
+        raise SettingsError(f"The settings file {path} is not valid UTF-8 TOML: {error}.{hint}") from None
     stimulus = tables.get("stimulus")
     for name in ("video", "image"):
         if isinstance(stimulus, dict) and isinstance(stimulus.get(name), str):
+            if re.search(r"[\b\t\n\f\r]", stimulus[name]):
+                raise SettingsError(f"The {name} in {path} reads as {stimulus[name]!r}.{_BACKSLASHES}")
             stimulus[name] = str(path.resolve().parent / stimulus[name])
     return tables
 

@@ -3,13 +3,13 @@
 import asyncio
 import math
 import socket
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import AsyncExitStack, suppress
 from pathlib import Path
 
 from msgspec.structs import asdict, replace
 
-from streamgaze.cli.terminal import run_until_stopped, tell_notices
+from streamgaze.cli.terminal import notice_printer, run_until_stopped
 from streamgaze.clock import now
 from streamgaze.device import Device
 from streamgaze.devices.mqtt.address import parse_address
@@ -46,12 +46,15 @@ def forward_sources(
     if any(source.name == broker.name for source in live):
         raise SettingsError("That would forward a prefix to itself: give --to another one.")
 
-    async def forward() -> None:
+    async def forward(tell: Callable[[list[Notice]], None]) -> None:
+        def tell_one(notice: Notice) -> None:
+            tell([notice])
+
         async with AsyncExitStack() as stack:
-            forwarder = await stack.enter_async_context(Forwarder(broker, name, _tell))
+            forwarder = await stack.enter_async_context(Forwarder(broker, name, tell_one))
             recorder = None
             if record or (live and not no_record):
-                recorder = Recorder(record or new_path(), settings, Stimulus(), _tell)
+                recorder = Recorder(record or new_path(), settings, Stimulus(), tell_one)
                 stack.callback(recorder.close)
                 print(f"Recording to {recorder.path}")
 
@@ -59,14 +62,14 @@ def forward_sources(
                 if recorder:
                     recorder.add(inputs)
                 forwarder.send([_with_geometry(i, settings) if type(i) is Announce else i for i in inputs])
-                tell_notices(_notices(inputs))
+                tell(_notices(inputs))
 
             print(f"Forwarding to {broker.name} as {name}. Ctrl-C stops.")
             await _read(sources, settings, emit)
         print("All sources have ended.")
 
-    with suppress(KeyboardInterrupt):
-        run_until_stopped(forward())
+    with suppress(KeyboardInterrupt), notice_printer() as tell:
+        run_until_stopped(forward(tell))
 
 
 async def _read(sources: Sequence[Source], settings: Settings, emit: Emit) -> None:
@@ -110,7 +113,3 @@ def _with_geometry(news: Announce, settings: Settings) -> Announce:
 def _notices(inputs: list[Input]) -> list[Notice]:
     arrivals = [Notice("Samples are coming in.", i.viewer, "info") for i in inputs if type(i) is Announce]
     return arrivals + [Notice(i.text, i.viewer, i.level) for i in inputs if type(i) is Note]
-
-
-def _tell(notice: Notice) -> None:
-    tell_notices([notice])

@@ -126,6 +126,8 @@ def with_settings(
     def decorate(command: Callable[..., None]) -> Callable[..., None]:
         @functools.wraps(command)
         def wrapper(config: Path | None = base, **arguments: Any) -> None:
+            from streamgaze.cli.doubts import geometry_doubts
+            from streamgaze.cli.terminal import tell
             from streamgaze.settings import load_settings
 
             tables: dict[str, dict[str, Any]] = {}
@@ -133,9 +135,10 @@ def with_settings(
                 if (text := arguments.pop(name)) is not None:
                     for section in filter(None, (flag.section, flag.also)):
                         tables.setdefault(section, {}).update(flag.values(text))
-            command(
-                settings=load_settings(config, _recorded(arguments.get("sources")), **tables), **arguments
-            )
+            settings = load_settings(config, _recorded(arguments.get("sources")), **tables)
+            for doubt in geometry_doubts(settings):
+                tell(doubt)
+            command(settings=settings, **arguments)
 
         own = [p for p in inspect.signature(command).parameters.values() if p.name != "settings"]
         added = [option(name, str | None, f.metavar, f.help, f.section.title()) for name, f in flags.items()]
@@ -170,7 +173,7 @@ Sources = Annotated[
     list[str],
     typer.Argument(
         metavar="SOURCE",
-        help="Files, folders, lsl://[NAME], eyetribe://HOST[:PORT] or mqtt://HOST[:PORT]/PREFIX.",
+        help="Files, folders, lsl://[NAME], eyetribe://HOST[:PORT], mqtt://HOST[:PORT]/PREFIX or pointer://.",
         show_default=False,
     ),
 ]

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from streamgaze.cli.preparation import prepare
 from streamgaze.cli.status import status_table
-from streamgaze.cli.terminal import progress_bar, run_until_stopped, tell_notices
+from streamgaze.cli.terminal import notice_printer, progress_bar, run_until_stopped
 from streamgaze.errors import SettingsError
 from streamgaze.feed.server import Feed
 from streamgaze.live.cohort import cohort_inputs
@@ -59,9 +59,10 @@ def serve_session(pipeline: Pipeline, sources: list[Source], options: RunOptions
     )
     feed = Feed(settings, options.host, options.port, options.origins)
     _offer_stimulus(feed, pipeline)
-    runner = Runner(pipeline, sources, feed, options.speed, tell_notices)
     recording = bool(options.record) or (any(live) and not options.no_record)
-    run_until_stopped(_serve(runner, earlier, recording, options))
+    with notice_printer() as tell:
+        runner = Runner(pipeline, sources, feed, options.speed, tell)
+        run_until_stopped(_serve(runner, earlier, recording, options))
 
 
 def _offer_stimulus(feed: Feed, pipeline: Pipeline) -> None:

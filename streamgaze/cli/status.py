@@ -2,21 +2,21 @@
 
 import asyncio
 import sys
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager
 from typing import TYPE_CHECKING
 
 from streamgaze.cli.terminal import printable
 from streamgaze.live.runner import Runner
 from streamgaze.messages import Clusters, Frame, Quality
-from streamgaze.pipeline.quality import SILENT, TRACKING
+from streamgaze.pipeline.quality import ENDED, SILENT, TRACKING
 
 if TYPE_CHECKING:
     from rich.text import Text
 
 REFRESH_S = 0.5
 BAD_LOSS = 0.5
-_ROW = "{:<20.20} {:<9} {:>8} {:>6} {:>8} {:>11} {:>8}"
+_ROW = "{:<27.27} {:<8} {:>7} {:>5} {:>7} {:>11} {:>8}"
 
 
 @asynccontextmanager
@@ -52,7 +52,7 @@ def _render(runner: Runner, height: int) -> "Text":
     text.append(
         _ROW.format("Viewer", "State", "Rate Hz", "Loss", "RMS deg", "Samples", "Dropped") + "\n", "bold"
     )
-    viewers = sorted(state.quality.values(), key=lambda quality: not _in_trouble(quality))
+    viewers = most_urgent_first(state.quality.values())
     for q in viewers[: max(height, 1)]:
         cells = (_shown(q.rate_hz, ".0f"), _shown(q.loss, ".0%"), _shown(q.rms_deg, ".3f"), f"{q.samples:,}")
         row = _ROW.format(printable(q.viewer), q.state, *cells, f"{q.dropped + q.late + q.missing:,}")
@@ -71,6 +71,11 @@ def _render(runner: Runner, height: int) -> "Text":
     elif runner.recorder:
         parts.append("recording")
     return text.append(" | ".join(parts))
+
+
+def most_urgent_first(viewers: Iterable[Quality]) -> list[Quality]:
+    """Only the first fit on the screen, and a cohort must not push out those who are being tracked."""
+    return sorted(viewers, key=lambda quality: (not _in_trouble(quality), quality.state == ENDED))
 
 
 def _in_trouble(quality: Quality) -> bool:

@@ -2,7 +2,9 @@
 
 import asyncio
 import sys
+import threading
 from collections.abc import Callable, Coroutine, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import Any
 
@@ -10,6 +12,8 @@ from streamgaze.messages import Notice
 
 NO_FRAMES = "There are no frames, and so no Gini or BVCEA, as neither --fps nor --video was given."
 _NAMED_VIEWERS = 3
+_WAKE_EVERY_S = 0.25
+_MAX_WAITING = 10_000  # batches of notices for a blocked terminal; later ones are not printed
 
 
 def printable(text: str) -> str:
@@ -38,7 +42,26 @@ def tell_notices(notices: Iterable[Notice]) -> None:
 def run_until_stopped(work: Coroutine[Any, Any, None]) -> None:
     """Ctrl-C cancels the work. MQTT needs the selector loop, which is not the default on Windows."""
     with asyncio.Runner(loop_factory=asyncio.SelectorEventLoop) as loop:
+        _keep_awake(loop.get_loop())
         loop.run(work)
+
+
+def _keep_awake(loop: asyncio.AbstractEventLoop) -> None:
+    """On Windows, Ctrl-C does not end a wait in select(), so an idle loop would never see it."""
+    loop.call_later(_WAKE_EVERY_S, _keep_awake, loop)
+
+
+@contextmanager
+def notice_printer() -> Iterator[Callable[[list[Notice]], None]]:
+    """`tell_notices` from a thread. A terminal can block, as on Windows while text is selected."""
+    with ThreadPoolExecutor(1) as thread:
+        room = threading.Semaphore(_MAX_WAITING)
+
+        def tell_later(notices: list[Notice]) -> None:
+            if notices and room.acquire(blocking=False):
+                thread.submit(tell_notices, notices).add_done_callback(lambda _: room.release())
+
+        yield tell_later
 
 
 @contextmanager
