@@ -6,6 +6,8 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
+from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
@@ -15,22 +17,37 @@ Records = Any
 Record = Any
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
-_OPTIONS = {"cache": True, "nogil": True, "error_model": "numpy"}
+
+
+class _QuickCache(FunctionCache):  # type: ignore[misc]
+    """Loads machine code without first importing the whole compiler and scipy, which takes twice as long."""
+
+    def load_overload(self, sig: object, target_context: object) -> object:
+        rtsys.initialize(target_context)
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(sig, target_context)
+        return None
+
+
+def _compiled(function: _Function, **options: bool) -> _Function:
+    dispatcher = numba.njit(nogil=True, error_model="numpy", **options)(function)
+    dispatcher._cache = _QuickCache(function)
+    return cast(_Function, dispatcher)
 
 
 def kernel(function: _Function) -> _Function:
     """Compile on first use and cache on disk. No fastmath: NaN marks lost gaze and must compare as NaN."""
-    return cast(_Function, numba.njit(**_OPTIONS)(function))
+    return _compiled(function)
 
 
 def streaming_kernel(function: _Function) -> _Function:
     """A kernel that allocates nothing, so passing arrays around in its loops needs no reference counts."""
-    return cast(_Function, numba.njit(**_OPTIONS, _nrt=False)(function))
+    return _compiled(function, _nrt=False)
 
 
 def inlined(function: _Function) -> _Function:
     """A step of a streaming kernel that runs once per sample."""
-    return cast(_Function, numba.njit(**_OPTIONS, _nrt=False, forceinline=True)(function))
+    return _compiled(function, _nrt=False, forceinline=True)
 
 
 def state(dtype: np.dtype[np.void], **fields: float) -> Records:

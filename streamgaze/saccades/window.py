@@ -32,7 +32,8 @@ class SaccadeWindow:
     """The newest saccades on one stimulus. More than the window are kept, so that it can be widened."""
 
     def __init__(self, first_serial: int = 0) -> None:
-        self._rows = np.empty((0, 7))
+        self._rows = np.empty((0, 7))  # written once each, so that snapshots need no copy
+        self._count = 0
         self._new: list[tuple[float, ...]] = []
         self._serial = first_serial
 
@@ -44,13 +45,22 @@ class SaccadeWindow:
 
     def since(self, start: float, end: float = np.inf) -> Floats:
         self._gather()
-        rows: Floats = self._rows[(self._rows[:, _TIME] > start) & (self._rows[:, _TIME] <= end)]
-        return rows
+        rows = self._kept()
+        wanted = (rows[:, _TIME] > start) & (rows[:, _TIME] <= end)
+        return rows if wanted.all() else rows.compress(wanted, axis=0)
+
+    def _kept(self) -> Floats:
+        return self._rows[: self._count][-MAX_WINDOW_SACCADES:]
 
     def _gather(self) -> None:
-        if self._new:
-            self._rows = np.concatenate([self._rows, self._new])[-MAX_WINDOW_SACCADES:]
-            self._new = []
+        if not self._new:
+            return
+        if self._count + len(self._new) > len(self._rows):
+            kept = self._kept()
+            self._rows, self._count = np.empty((len(kept) * 5 // 4 + len(self._new), 7)), len(kept)
+            self._rows[: len(kept)] = kept
+        self._rows[self._count : self._count + len(self._new)] = self._new
+        self._count, self._new = self._count + len(self._new), []
 
 
 class Reclusterer:
@@ -107,15 +117,16 @@ def summarise(
         segments = _pointing_one_way(segments, labels)
     sizes = np.bincount(labels)
     means = np.column_stack([np.bincount(labels, column) for column in segments.T]) / sizes[:, None]
-    owner, viewer = np.divmod(np.unique(labels * len(names) + viewers), len(names))
+    # Sorting arrays lets the event loop run meanwhile, which np.unique and sorting each cluster's names do not.
+    by_name = sorted(range(len(names)), key=names.__getitem__)
+    pairs = np.sort(labels * len(names) + np.argsort(by_name)[viewers])
+    owner, viewer = np.divmod(pairs[np.diff(pairs, prepend=-1) > 0], len(names))
     edges = np.searchsorted(owner, np.arange(len(sizes) + 1))
-    named = np.array(names, object)[viewer]
+    named = np.array(names, object)[by_name][viewer]
     order = np.argsort(-sizes, kind="stable")[:most]
     columns = (ids[order], sizes[order], edges[order], edges[order + 1], means[order])
     return [
-        Cluster(
-            number, size, sorted(named[start:stop].tolist()), x0, y0, x1, y1, direction_deg(x0, y0, x1, y1)
-        )
+        Cluster(number, size, named[start:stop].tolist(), x0, y0, x1, y1, direction_deg(x0, y0, x1, y1))
         for number, size, start, stop, (x0, y0, x1, y1) in zip(*(c.tolist() for c in columns), strict=True)
     ]
 
