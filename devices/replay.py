@@ -8,6 +8,7 @@ import msgspec
 import numpy as np
 
 from streamgaze.detect.clean import BACKWARD_JUMP_S
+from streamgaze.detect.strays import without_strays
 from streamgaze.errors import SettingsError
 from streamgaze.inputs import Chunk, Health, Input, Join, Leave, Mark, Note, Playback, Silence
 from streamgaze.kernels import Floats
@@ -21,10 +22,13 @@ from streamgaze.settings import Settings
 from streamgaze.sources import Context, StoredSource
 
 from .files.reading import read_paths
+from .recorded_settings import adopt_drawn_areas, overruled
 from .video_start import video_starts
 
 LATE_START_S = 60.0
 SILENCE_S = 0.5
+# Samples are read in blocks of one to two times this. The sizes differ, so that viewers do not all read at once.
+SMALLEST_BLOCK = 4096
 
 
 def open_files(addresses: Sequence[str], context: Context) -> list[StoredSource]:
@@ -36,22 +40,8 @@ def open_files(addresses: Sequence[str], context: Context) -> list[StoredSource]
     recordings, skipped = read_paths(
         paths, context.settings.table, context.progress, settings=context.settings
     )
-    return [FileReplay(recordings, [*skipped, *_adopt_drawn_areas(recordings, context)], context)]
-
-
-def _adopt_drawn_areas(recordings: Sequence[Recording], context: Context) -> list[str]:
-    """The areas that a session ended with hold throughout, unless others are given. Returns any remarks."""
-    remarks = []
-    for recording in recordings:
-        if recording.session and recording.session.drawn:
-            at_start, at_end = recording.session.drawn
-            if context.settings.areas in (at_start, at_end):
-                context.settings = msgspec.structs.replace(context.settings, areas=at_end)
-            else:
-                remarks.append(
-                    f"The areas drawn in {recording.path.name} are not used, as others were given first."
-                )
-    return remarks
+    notes = [*skipped, *adopt_drawn_areas(recordings, context), *overruled(recordings, context)]
+    return [FileReplay(recordings, notes, context)]
 
 
 class FileReplay(StoredSource):
@@ -74,7 +64,8 @@ class FileReplay(StoredSource):
 
     def seek(self, time: float) -> None:
         self._tracks = [
-            _Track(recording, self._settings, origin, time) for recording, origin in self._origins
+            _Track(recording, self._settings, origin, time, SMALLEST_BLOCK + 41 * number % SMALLEST_BLOCK)
+            for number, (recording, origin) in enumerate(self._origins)
         ]
         # The markers that a session's viewers share go out once. They are held with their time, the last first.
         sessions = {
@@ -110,7 +101,9 @@ class _Track:
     _due: Floats
     _at: int
 
-    def __init__(self, recording: Recording, settings: Settings, origin: float, start: float) -> None:
+    def __init__(
+        self, recording: Recording, settings: Settings, origin: float, start: float, block: int
+    ) -> None:
         screen, on_stimulus, remarks = place(recording.name, recording.path.name, recording.device, settings)
         self.recording = recording
         self._name, self._origin = recording.name, origin
@@ -118,12 +111,13 @@ class _Track:
             ::-1
         ]
         skipped = min(recording.samples_before(start + origin), recording.samples - 1)
-        self._blocks = recording.pixel_blocks(screen, skipped)
+        self._blocks = without_strays(recording.pixel_blocks(screen, skipped, block))
         self._upcoming = next(self._blocks, None)
         self._shift = -origin
         self._last_t = self._last_due = math.nan
+        self._stamp_read = math.inf
         self._load()
-        notes = [*recording.notes, *_implausible(self._x, self._y, screen)]
+        notes = [*recording.notes, *(_implausible(recording, screen) if start == -math.inf else [])]
         while self.next_time < start:
             self.read_until(start, [])
         join = Join(self._name, screen, origin, on_stimulus=on_stimulus)
@@ -141,8 +135,7 @@ class _Track:
         """The viewer's whole timeline, which goes first so that no sample can overtake it."""
         name, origin = self._name, self._origin
         if session := self.recording.session:
-            own = [p for p in session.shared if type(p) is Playback and p.viewer in (None, session.viewer)]
-            return [msgspec.structs.replace(p, viewer=name, origin=origin) for p in own]
+            return [msgspec.structs.replace(p, viewer=name, origin=origin) for p in session.playback()]
         markers = sorted(self.recording.markers, key=lambda marker: marker[0])
         asked = [item for t, text in markers for item in playback_in(text, t, origin, name)]
         return [item for item in asked if getattr(item, "viewer", name) == name]
@@ -151,7 +144,7 @@ class _Track:
         start, stop = self._at, int(self._due.searchsorted(time, "right"))
         inputs.append(Chunk(self._name, self._t[start:stop], self._x[start:stop], self._y[start:stop]))
         last_t, last_due = self._t[stop - 1], self._due[stop - 1]
-        before_t = self._t[stop - 2] if stop > 1 else math.inf
+        before_t, self._stamp_read = self._t[stop - 2] if stop > 1 else self._stamp_read, last_t
         if stop < len(self._t):
             self._at, self.next_time = stop, float(self._due[stop])
         else:
@@ -188,7 +181,8 @@ class _Track:
         return due
 
 
-def _implausible(x: Floats, y: Floats, screen: Screen) -> list[str]:
+def _implausible(recording: Recording, screen: Screen) -> list[str]:
+    _, x, y = next(recording.pixel_blocks(screen))
     seen = np.count_nonzero(~np.isnan(x))
     inside = np.count_nonzero((x >= 0) & (x < screen.width_px) & (y >= 0) & (y < screen.height_px))
     if inside >= seen / 2:

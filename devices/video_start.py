@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 
 from streamgaze.errors import SettingsError
-from streamgaze.inputs import Mark
-from streamgaze.playback_markers import PREFIX
+from streamgaze.playback_markers import is_playback
 from streamgaze.recording import Recording
 from streamgaze.sources import Context
 
@@ -14,24 +13,24 @@ COMMON_START_S = 0.1
 def video_starts(recordings: Sequence[Recording], context: Context) -> list[float]:
     chosen = context.settings.frames.video_start
     firsts = [recording.first_t for recording in recordings]
-    if isinstance(chosen, float | int):
-        starts = [chosen + (r.session.clock_offset_s if r.session else 0.0) for r in recordings]
-        if not any(r.first_t + r.duration_s >= start for r, start in zip(recordings, starts, strict=True)):
+    if chosen is not None:
+        starts = [start_of(recording, chosen) for recording in recordings]
+        reached = any(r.first_t + r.duration_s >= start for r, start in zip(recordings, starts, strict=True))
+        if not reached and not isinstance(chosen, str):
             raise SettingsError(
                 f"--video-start {chosen:g} is after the last sample: give it in seconds on the files' own clock, "
                 f"which starts at {min(firsts):g}."
             )
         return starts
-    if chosen == "first-sample":
-        return firsts
-    if chosen is not None:
-        return [_marker_time(recording, chosen.removeprefix("marker:")) for recording in recordings]
-    if len(sessions := [r.session for r in recordings if r.session]) == len(recordings):
-        return [session.origin for session in sessions]
+    if len(sessions := [(r, r.session) for r in recordings if r.session]) == len(recordings):
+        return [
+            session.origin if (own := session.showing.video_start) is None else start_of(recording, own)
+            for recording, session in sessions
+        ]
     apart = max(firsts) - min(firsts)
     if apart <= COMMON_START_S:
         return [min(firsts)] * len(recordings)
-    driven = all(any(text.startswith(PREFIX) for _, text in r.markers) for r in recordings)
+    driven = all(any(is_playback(text) for _, text in r.markers) for r in recordings)
     if context.stimulus.fps and not driven:
         raise SettingsError(
             f"The files start up to {apart:.3g} s apart, so say when the video began: --video-start SECONDS if "
@@ -40,9 +39,16 @@ def video_starts(recordings: Sequence[Recording], context: Context) -> list[floa
     return firsts
 
 
+def start_of(recording: Recording, chosen: float | str) -> float:
+    if not isinstance(chosen, str):
+        return chosen + (recording.session.clock_offset_s if recording.session else 0.0)
+    if chosen == "first-sample":
+        return recording.first_t
+    return _marker_time(recording, chosen.removeprefix("marker:"))
+
+
 def _marker_time(recording: Recording, text: str) -> float:
-    shared = recording.session.shared if recording.session else []
-    markers = sorted([*recording.markers, *((m.t, m.text) for m in shared if isinstance(m, Mark))])
+    markers = sorted([*recording.markers, *(recording.session.marks() if recording.session else ())])
     for t, marker in markers:
         if marker.strip() == text.strip():
             return t

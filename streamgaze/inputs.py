@@ -23,6 +23,8 @@ Size = tuple[Positive, Positive]
 _Place = Annotated[float, msgspec.Meta(ge=-1e6, le=1e6)]
 Where = tuple[_Place, _Place, Positive, Positive] | Literal["fit", "centre"]
 
+OUT_OF_ORDER_S = 1e-3  # a stray stamp is put this far before the last good one, so that the core drops it
+
 
 class Input(msgspec.Struct, tag=str.lower):
     pass

@@ -9,9 +9,13 @@ from streamgaze.settings import checked
 PREFIX = "streamgaze:"
 
 
+def is_playback(text: str) -> bool:
+    return text.lstrip().lower().startswith(PREFIX)
+
+
 def playback_in(text: str, t: float, origin: float, viewer: str | None) -> list[Input]:
     """What a marker asks for: nothing, a change of playback, or a note on why it cannot be understood."""
-    if not text.lstrip().lower().startswith(PREFIX):
+    if not is_playback(text):
         return []
     body = text.strip()[len(PREFIX) :].strip()
     action, _, argument = body.partition(" ")

@@ -16,7 +16,7 @@ from numpy.typing import ArrayLike
 
 from streamgaze.areas.options import Areas
 from streamgaze.device import Device, Eyes, Origin, Unit
-from streamgaze.inputs import Input
+from streamgaze.inputs import Mark, Playback
 from streamgaze.screen import Screen, ScreenSettings
 
 if TYPE_CHECKING:  # Reading a file must not import numba.
@@ -41,6 +41,14 @@ class TableOptions(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     eyes: Eyes | None = None
 
 
+class Showing(NamedTuple):
+    """What a recorded session's settings say was shown, where, and from when."""
+
+    stimulus: str
+    rect: tuple[float, float, float, float] | str | None
+    video_start: float | str | None
+
+
 class Session(NamedTuple):
     """What one of our own recordings knows about a viewer, beyond their samples."""
 
@@ -48,8 +56,16 @@ class Session(NamedTuple):
     origin: float  # the stamp at which the run started
     since: float | None  # as in `Join`
     clock_offset_s: float
-    shared: list[Input]  # inputs for all viewers; the viewers of one session hold the same list
+    shared: list[Mark | Playback]  # the viewers of one session hold the same list
+    showing: Showing
     drawn: tuple[Areas, Areas] | None = None  # the areas at its start and end, if they were changed
+
+    def marks(self) -> list[tuple[float, str]]:
+        """The markers for everyone, and those for this viewer that came before they joined."""
+        return [(m.t, m.text) for m in self.shared if type(m) is Mark and m.viewer in (None, self.viewer)]
+
+    def playback(self) -> list[Playback]:
+        return [p for p in self.shared if type(p) is Playback and p.viewer in (None, self.viewer)]
 
 
 class Spool:
@@ -145,29 +161,30 @@ class Recording:
         passed = bisect_left(self._in_order, stamp, key=lambda piece: piece[0])
         return self._in_order[passed - 1][1] if passed else 0
 
-    def blocks(self, start: int = 0) -> Iterator[tuple[Floats, Floats, Floats]]:
-        """Fresh arrays of t, x and y, at most BLOCK_SAMPLES long, from sample number `start` on."""
+    def blocks(self, start: int = 0, most: int | None = None) -> Iterator[tuple[Floats, Floats, Floats]]:
+        """Fresh arrays of t, x and y, at most BLOCK_SAMPLES or `most` long, from sample number `start` on."""
         held: list[Floats] = []
-        size = 0
+        size, most = 0, min(most or BLOCK_SAMPLES, BLOCK_SAMPLES)
         for offset, count in self._pieces:
-            if start >= count:
-                start -= count
-                continue
-            if size + count - start > BLOCK_SAMPLES:
-                yield _joined(held)
-                held, size = [], 0
-            piece = np.empty((3, count))
-            self._spool.read_into(piece, offset)
-            held.append(piece[:, start:])
-            size += count - start
-            start = 0
+            for first in range(start, count, most):
+                length = min(most, count - first)
+                if size + length > most:
+                    yield _joined(held)
+                    held, size = [], 0
+                held.append(np.empty((3, length)))
+                for row, values in enumerate(held[-1]):
+                    self._spool.read_into(values, offset + (row * count + first) * values.itemsize)
+                size += length
+            start = max(start - count, 0)
         if held:
             yield _joined(held)
 
-    def pixel_blocks(self, screen: Screen, start: int = 0) -> Iterator[tuple[Floats, Floats, Floats]]:
+    def pixel_blocks(
+        self, screen: Screen, start: int = 0, most: int | None = None
+    ) -> Iterator[tuple[Floats, Floats, Floats]]:
         """As `blocks`, in pixels from the top left."""
         device = self.device
-        for t, x, y in self.blocks(start):
+        for t, x, y in self.blocks(start, most):
             yield t, *device.to_pixels(x, y, screen)
 
     @property

@@ -35,7 +35,7 @@ def replay(audience, step=math.inf, markers=(), **frames):
         played += [item for item in inputs if type(item) is Chunk]
         messages += pipeline.process(inputs)
     for n, rows in enumerate(audience):
-        assert np.array_equal(np.concatenate([c.t for c in played if c.viewer == str(n)]), rows[:, 0])
+        assert np.array_equal(np.concatenate([c.x for c in played if c.viewer == str(n)]), rows[:, 1], True)
     finals = defaultdict(list)
     for message in messages + pipeline.finish():
         about_all = type(message) is Notice and message.viewer is None
@@ -106,3 +106,14 @@ def test_a_video_start_before_a_clock_reset_is_accepted():
     rows = scanpath(start=100)
     rows[250:, 0] -= 100
     assert len(replay([rows], video_start=100)["frame", None]) == 50
+
+
+@pytest.mark.parametrize("stray", [0.0, 98.0, 104.0, 1e6])
+@pytest.mark.parametrize(("count", "block"), [(2, 65_536), (2, 37), (40, 37)])
+def test_a_run_of_stray_stamps_does_not_shift_the_rest_of_the_video(stray, count, block, monkeypatch):
+    monkeypatch.setattr(recording, "BLOCK_SAMPLES", block)
+    rows = scanpath(3, start=100)
+    expected = frame_positions(replay([rows]))
+    rows[258 : 258 + count, 0] = stray + np.arange(count) / 250
+    found = frame_positions(replay([rows]))
+    assert found[found[:, 0] > 50] == pytest.approx(expected[expected[:, 0] > 50], abs=1)

@@ -8,8 +8,8 @@ import msgspec
 
 from streamgaze.cli.terminal import progress_bar, tell_notices
 from streamgaze.devices.files.reading import read_paths
+from streamgaze.devices.video_start import start_of
 from streamgaze.errors import SettingsError, SourceError
-from streamgaze.inputs import Playback
 from streamgaze.messages import Notice
 from streamgaze.pipeline.admission import geometry_of, pixel_screen
 from streamgaze.recording import Recording
@@ -18,6 +18,7 @@ from streamgaze.results.samples import write_plain
 from streamgaze.settings import Settings, ViewerSettings
 
 FORMATS = ("csv", "parquet", "bids")
+SAME_START_S = 1e-3
 
 
 def export_sources(
@@ -44,7 +45,13 @@ def export_sources(
         else:
             viewers = [(r, pixel_screen(r.name, r.device, settings, r.path.name)) for r in recordings]
             names = write_plain(folder, viewers, kind, progress)
-            (folder / "settings.toml").write_bytes(_for_reading_back(recordings, names, settings).as_toml())
+            back = _for_reading_back(recordings, names, settings)
+            (folder / "settings.toml").write_bytes(back.as_toml())
+            if back.frames.video_start is None and settings.frames.video_start is not None:
+                skipped.append(
+                    "The video started at different stamps for these viewers, which plain tables cannot hold: "
+                    "for frames, analyse the recording itself."
+                )
     notes = [Notice(text, recording.name) for recording in recordings for text in recording.notes]
     tell_notices([*map(Notice, skipped), *notes])
     samples = sum(recording.samples for recording in recordings)
@@ -59,12 +66,20 @@ def _for_reading_back(recordings: Sequence[Recording], names: Sequence[str], set
         viewers[name] = ViewerSettings(**msgspec.structs.asdict(known))
         with suppress(SettingsError):  # a field of view becomes the screen that matches it
             viewers[name] = ViewerSettings(**msgspec.structs.asdict(known.complete("", recording.scene)))
-    frames, origins = settings.frames, {r.session.origin if r.session else None for r in recordings}
-    changes = (item for r in recordings if r.session for item in r.session.shared if type(item) is Playback)
-    if (
-        frames.video_start is None
-        and len(origins) == 1
-        and not any(c.action in ("start", "shown") for c in changes)
-    ):
-        frames = msgspec.structs.replace(frames, video_start=origins.pop())
+    frames = msgspec.structs.replace(
+        settings.frames, video_start=_exported_start(recordings, settings.frames.video_start)
+    )
     return msgspec.structs.replace(settings, viewers=viewers, frames=frames, table=type(settings.table)())
+
+
+def _exported_start(recordings: Sequence[Recording], chosen: float | str | None) -> float | str | None:
+    """A session's stamps are exported on the clock that its viewers shared, not on their devices' own."""
+    if isinstance(chosen, str):
+        return chosen
+    if chosen is not None:
+        starts = [start_of(recording, chosen) for recording in recordings]
+        return starts[0] if max(starts) - min(starts) <= SAME_START_S else None
+    origins = {r.session.origin if r.session else None for r in recordings}
+    changes = (change for r in recordings if r.session for change in r.session.playback())
+    driven = any(change.action in ("start", "shown") for change in changes)
+    return origins.pop() if len(origins) == 1 and not driven else None

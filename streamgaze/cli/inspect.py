@@ -10,7 +10,6 @@ import msgspec
 from streamgaze.cli.terminal import printable, progress_bar
 from streamgaze.devices.files.reading import read_paths
 from streamgaze.errors import SettingsError
-from streamgaze.inputs import Mark
 from streamgaze.pipeline.admission import geometry_of, pixel_screen
 from streamgaze.recording import Recording
 from streamgaze.settings import Settings
@@ -43,10 +42,8 @@ def _describe(recording: Recording, settings: Settings) -> dict[str, Any]:
         if first and (screen := pixel_screen(recording.name, device, settings, "")):
             x, y = device.to_pixels(*first, screen)
             first, unit, origin = (float(x), float(y)), "px", "top-left"
-    shared = [
-        item.text for item in (recording.session.shared if recording.session else ()) if type(item) is Mark
-    ]
-    texts = [text for _, text in recording.markers] + shared
+    shared = recording.session.marks() if recording.session else []
+    texts = [text for _, text in recording.markers + shared]
     geometry = msgspec.structs.asdict(geometry_of(recording.name, device, settings))
     return {
         "name": recording.name,

@@ -6,6 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from streamgaze.inputs import OUT_OF_ORDER_S
+
 Floats = NDArray[np.float64]
 
 
@@ -58,6 +60,8 @@ class ClockMap:
         elif self.offset is None or self._held or step < -JUMP_S / 2 or self._leaps(piece, step, elapsed):
             self._held.append(piece)
             return self.release(piece.arrived)
+        if len(piece.t) > 2:  # the cleaner deals with a lone stray
+            piece = self._without_strays(piece, last_t, self.offset)
         self._last_t, self._last_arrival = last_t, piece.arrived
         self._least_delay = min(self._least_delay, piece.arrived - last_t)
         if piece.arrived - self._slewed_at >= SLEW_EVERY_S:
@@ -77,10 +81,21 @@ class ClockMap:
         else:
             new = min(piece.delay for piece in held if piece.delay > usual.delay - JUMP_S)
             self.foreign = self._measured is not None
+        if old is not None and abs(new - old) < JUMP_S / 2:
+            held = [self._without_strays(piece, usual.t.item(-1), old) for piece in held]
         self.offset, self._last_t, self._last_arrival = new, float(held[-1].t[-1]), held[-1].arrived
         self._delays.clear()
         self._least_delay = float("inf")
         return [part for piece in held for part in _divided(piece, new if old is None else old, new)]
+
+    def _without_strays(self, piece: Piece, reached: float, offset: float) -> Piece:
+        """Stamps from the future would close all frames up to then. Out of order, they are dropped and counted."""
+        limit = max(reached, piece.arrived - offset) + JUMP_S
+        if piece.t.max() <= limit:
+            return piece
+        stray = piece.t > limit
+        latest = np.maximum.accumulate(np.where(stray, self._last_t, piece.t))
+        return piece._replace(t=np.where(stray, latest - OUT_OF_ORDER_S, piece.t))
 
     def _leaps(self, piece: Piece, step: float, elapsed: float) -> bool:
         """Whether the stamps skip more time than has passed, into the future. A backlog does neither."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
-from streamgaze.inputs import Input, Join
+from streamgaze.inputs import Input, Join, Note
 from streamgaze.sources import StoredSource, flat_out
 
 PREFIX = "cohort:"
@@ -18,4 +18,4 @@ def cohort_inputs(
             item.viewer = PREFIX + item.viewer  # type: ignore[attr-defined]
             if type(item) is Join:
                 item.cohort, item.since = True, None
-        yield kept
+        yield [*(item for item in inputs if type(item) is Note and item.viewer is None), *kept]

@@ -4,6 +4,7 @@ import asyncio
 import math
 from collections.abc import Callable, Hashable, Iterable
 
+import msgspec
 import numpy as np
 
 from streamgaze.clock import now
@@ -12,6 +13,7 @@ from streamgaze.errors import SourceError
 from streamgaze.inputs import Announce, Chunk, Health, Input, Mark, Note, Silence
 from streamgaze.live.clock_map import ClockMap, Floats, Piece
 from streamgaze.playback_markers import playback_in
+from streamgaze.screen import ScreenSettings
 from streamgaze.settings import Settings
 
 SILENT_AFTER_S = 0.5
@@ -59,7 +61,9 @@ class Intake:
         numbered = (f"{(aliases or choices)[0]}-{n}" for n in range(2, len(self._names) + 3))
         name = next(n for group in (aliases, choices, numbered) for n in group if n not in self._names)
         self._names.add(name)
-        self.links[identity] = Link(self, name, device, counted)
+        # The core looks geometry up by name, and would not find it under the successor's.
+        inherited = old.inherited.under(self._settings.viewer(old.name)) if old else ScreenSettings()
+        self.links[identity] = Link(self, name, device, counted, inherited)
         return self.links[identity]
 
     def mark(self, t: float, text: str, viewer: str | None = None) -> None:
@@ -114,12 +118,14 @@ class Intake:
 class Link:
     """One live viewer, through all their reconnections."""
 
-    def __init__(self, intake: Intake, name: str, device: Device, counted: bool) -> None:
+    def __init__(
+        self, intake: Intake, name: str, device: Device, counted: bool, inherited: ScreenSettings
+    ) -> None:
         self.name, self.device = name, device
         self.missing = 0  # samples that the device made and we never got
         self.gap_s = GAP_S  # 0 for a device whose stamps are steady, so that single missing samples count
         self.announced = False
-        self._intake, self._counted = intake, counted
+        self._intake, self._counted, self.inherited = intake, counted, inherited
         self._clock = ClockMap()
         self._silent = self._behind = self._foreign = False
         self._heard_at = now()
@@ -180,7 +186,8 @@ class Link:
             t, time = t + offset if offset else t, now()
             if not self.announced:
                 self.announced, origin = True, self._intake.origin
-                self._intake.add(Announce(self.name, self.device, origin, t.item(0) - origin, offset))
+                device = msgspec.structs.replace(self.device, given=self.device.given.under(self.inherited))
+                self._intake.add(Announce(self.name, device, origin, t.item(0) - origin, offset))
             if self._clock.foreign and not self._foreign:
                 self._foreign = True
                 self._intake.note(

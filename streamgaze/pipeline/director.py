@@ -34,6 +34,8 @@ class _Showing(NamedTuple):
 class Director:
     def __init__(self, settings: Settings, audience: Audience) -> None:
         self._settings, self._start = settings, settings.frames.video_start
+        kind, _, text = str(self._start).partition(":")
+        self._start_marker = text.strip() if kind == "marker" else None
         self._audience = audience
         self._seated: dict[str, Viewer] = {}
         self._showing: dict[str | None, _Showing] = {}  # by viewer and, under None, for those yet to come
@@ -67,7 +69,7 @@ class Director:
         return []
 
     def mark(self, mark: Mark) -> list[Message]:
-        if self._start != f"marker:{mark.text.strip()}":
+        if mark.text.strip() != self._start_marker:
             return []
         self._started_at.setdefault(mark.viewer, mark.t)
         return [m for v in self._seated.values() if self._is_waiting(v) for m in self._begin_if_marked(v)]

@@ -20,7 +20,7 @@ from streamgaze.record.format import (
     array_from_bytes,
     is_recording,
 )
-from streamgaze.recording import Recording, Session, Spool
+from streamgaze.recording import Recording, Session, Showing, Spool
 from streamgaze.screen import ScreenSettings
 from streamgaze.settings import Settings, checked
 from streamgaze.sources import StoredSource
@@ -56,7 +56,7 @@ def first_header(addresses: Sequence[str]) -> Header | None:
 def read_recording(path: Path, spool: Spool, advance: Callable[[int], None]) -> list[Recording]:
     header, batches = _open(path, advance)
     recordings: dict[str, Recording] = {}
-    shared: list[Input] = []
+    shared: list[Mark | Playback] = []
     missing: dict[str, int] = {}
     remarks: list[str] = []
     cohort: set[str] = set()
@@ -122,7 +122,9 @@ class AsLive(StoredSource):
         return inputs
 
 
-def _begin(news: Announce | Join, header: Header, path: Path, spool: Spool, shared: list[Input]) -> Recording:
+def _begin(
+    news: Announce | Join, header: Header, path: Path, spool: Spool, shared: list[Mark | Playback]
+) -> Recording:
     if isinstance(news, Announce):
         device, offset = header.with_geometry(news.viewer, news.device), news.clock_offset_s
     else:
@@ -132,7 +134,9 @@ def _begin(news: Announce | Join, header: Header, path: Path, spool: Spool, shar
         news.viewer, path, spool, format="streamgaze", unit=device.unit, origin=device.origin
     )
     recording.scene, recording.stated, recording.given = device.scene, device.stated, device.given
-    recording.session = Session(news.viewer, news.origin, news.since, offset, shared)
+    settings = checked(header.settings, Settings)
+    showing = Showing(header.stimulus.name, settings.stimulus.rect, settings.frames.video_start)
+    recording.session = Session(news.viewer, news.origin, news.since, offset, shared, showing)
     return recording
 
 

@@ -9,8 +9,8 @@ import numpy as np
 import polars as pl
 
 from streamgaze.detect.detector import Detector
-from streamgaze.inputs import Mark, Playback
-from streamgaze.playback_markers import PREFIX
+from streamgaze.detect.strays import without_strays
+from streamgaze.playback_markers import PREFIX, is_playback
 from streamgaze.recording import Recording
 from streamgaze.results.tables import write_table
 from streamgaze.screen import Screen
@@ -25,7 +25,9 @@ def labelled_samples(
 ) -> Iterator[pl.DataFrame]:
     for recording, screen in sorted(viewers, key=lambda viewer: viewer[0].name):
         x, y = recording.device.to_pixels(recording.x, recording.y, screen)
-        labels = Detector(screen, settings.detector).label_all(t := recording.t, x, y)
+        labels = Detector(screen, settings.detector).label_all(
+            *next(without_strays(iter([(t := recording.t, x, y)])))
+        )
         table = pl.DataFrame({"t": t, "x": x, "y": y, "label": labels, "event": LABELS.gather(labels)})
         yield from (
             table.fill_nan(None).select(pl.lit(recording.name).alias("viewer"), pl.all()).iter_slices(500_000)
@@ -56,13 +58,12 @@ def markers_of(recording: Recording) -> list[tuple[float, str]]:
     """All that concern a viewer. What a player reported during a session becomes markers too."""
     markers = list(recording.markers)
     if session := recording.session:
-        markers += [(item.t, item.text) for item in session.shared if type(item) is Mark]
-        markers = [marker for marker in markers if not marker[1].lstrip().lower().startswith(PREFIX)]
-        for item in session.shared:
-            if type(item) is Playback and item.viewer in (None, session.viewer):
-                fields = msgspec.structs.asdict(item).items()
-                kept = {k: v for k, v in fields if v is not None and k not in ("t", "origin", "viewer")}
-                markers.append((item.t, PREFIX + msgspec.json.encode(kept).decode()))
+        markers += session.marks()
+        markers = [marker for marker in markers if not is_playback(marker[1])]
+        for item in session.playback():
+            fields = msgspec.structs.asdict(item).items()
+            kept = {k: v for k, v in fields if v is not None and k not in ("t", "origin", "viewer")}
+            markers.append((item.t, PREFIX + msgspec.json.encode(kept).decode()))
     return sorted(markers, key=lambda marker: marker[0])
 
 

@@ -107,3 +107,45 @@ def test_viewers_who_start_at_different_times_revise_the_same_frames():
     messages = live_messages(devices, start, frames={"video_start": "first-sample"})
     fifth = [(m.revision, m.viewers, m.x) for m in messages if type(m) is Frame and m.frame == 5]
     assert fifth == [(0, 1, 100), (1, 2, 500)]
+
+
+async def test_a_viewer_whose_device_changes_keeps_their_own_geometry():
+    sections = {"screen": SCREEN, "viewers": {"eye": {"distance_cm": 90}}}
+    intake, inputs = new_intake(**sections)
+    for device in (Device(), Device(unit="fraction"), Device(unit="fraction")):
+        intake.link(1, ["eye"], device).push(*np.full((3, 1), now()), offset=0.0)
+    intake.flush()
+    pipeline = Pipeline(load_settings(**sections), Stimulus())
+    pipeline.process(inputs)
+    assert {name: v.join.screen.distance_cm for name, v in pipeline.viewers.items()} == {
+        "eye": 90,
+        "eye-2": 90,
+    }
+
+
+@pytest.mark.parametrize(("count", "size"), [(1, 1), (2, 1), (20, 1), (20, 7), (20, 25)])
+async def test_stray_stamps_far_ahead_do_not_end_the_frames(count, size):
+    sections = {"screen": SCREEN, "frames": {"fps": 25}, "detector": {"name": "ivt"}}
+    intake, inputs = new_intake(**sections)
+    link, true = intake.link(1, ["a"], Device()), intake.origin + np.arange(1000) / 250
+    stamps = true.copy()
+    stamps[252 : 252 + count] += 500
+    x = 100 + np.arange(1000) / 100
+    for rows in (slice(start, start + size) for start in range(0, 1000, size)):
+        link.push(stamps[rows], x[rows], x[rows], offset=0.0, arrived=true[rows][-1] + 0.001)
+    intake.close()
+    pipeline = Pipeline(load_settings(**sections), Stimulus(fps=25))
+    messages = [message for item in inputs for message in pipeline.process([item])] + pipeline.finish()
+    frames = [message.frame for message in messages if type(message) is Frame]
+    assert frames[:100] == list(range(100)) and frames[-1] <= 100 and link.missing <= count
+
+
+async def test_spaces_around_the_start_marker_count_for_nothing():
+    sections = {"screen": SCREEN, "frames": {"fps": 25, "video_start": "marker: go"}}
+    intake, inputs = new_intake(**sections)
+    intake.mark(intake.origin, "go")
+    t = intake.origin + np.arange(100) / 250
+    intake.link(1, ["a"], Device()).push(t, t % 1, t % 1, offset=0.0, trusted=True)
+    intake.close()
+    pipeline = Pipeline(load_settings(**sections), Stimulus(fps=25))
+    assert any(type(message) is Frame for message in pipeline.process(inputs) + pipeline.finish())
