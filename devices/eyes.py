@@ -7,9 +7,7 @@ eye is shifted by the recent half distance, and when the other returns the resul
 import numpy as np
 from numpy.typing import NDArray
 
-from streamgaze.device import Eyes
-
-Floats = NDArray[np.float64]
+from streamgaze.device import Eyes, Floats
 
 MEMORY_S = 0.25
 FARTHEST = 1e6  # in any unit, a position beyond this is a code for loss

@@ -7,16 +7,15 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from streamgaze.clock import now
+from streamgaze.device import Floats
 from streamgaze.recording import typical_step
 from streamgaze.screen import ScreenSettings
 from streamgaze.settings import Settings
 
 from .files.reading import read_paths
 
-Floats = NDArray[np.float64]
 TICK_S = 0.004
 
 

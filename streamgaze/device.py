@@ -8,10 +8,11 @@ from numpy.typing import NDArray
 
 from streamgaze.screen import Screen, ScreenSettings
 
+Floats = NDArray[np.float64]  # as in `kernels`, for code that must not import numba
 Unit = Literal["px", "fraction", "deg"]
 Origin = Literal["top-left", "bottom-left", "centre"]
 Eyes = Literal["average", "strict", "left", "right"]
-_Values = TypeVar("_Values", float, NDArray[np.float64])
+_Values = TypeVar("_Values", float, Floats)
 
 
 class Device(msgspec.Struct, frozen=True):

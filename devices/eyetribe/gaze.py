@@ -4,11 +4,10 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
+
+from streamgaze.device import Floats
 
 from .protocol import Frame
-
-Floats = NDArray[np.float64]
 
 GAZE, EYES, PRESENCE, FAIL, LOST = 1, 2, 4, 8, 16
 WRAP_MS = 2.0**32

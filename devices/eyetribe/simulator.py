@@ -7,9 +7,10 @@ from contextlib import AsyncExitStack, suppress
 from datetime import datetime
 from typing import Any
 
+from streamgaze.device import Floats
 from streamgaze.errors import SettingsError
 
-from ..rehearsal import Actor, Floats, Show
+from ..rehearsal import Actor, Show
 from .gaze import EYES, FAIL, GAZE, PRESENCE, WRAP_MS
 from .protocol import Request, Splitter, encode
 

@@ -9,10 +9,11 @@ from pathlib import Path
 
 import numpy as np
 
+from streamgaze.device import Floats
 from streamgaze.errors import NotARecordingError, SourceError
 from streamgaze.recording import Recording, Spool, TableOptions, typical_step
 
-from ..eyes import EyeFusion, Floats
+from ..eyes import EyeFusion
 from .bids_files import applicable, run_name
 from .bids_sidecars import Physio, PhysioEvents, describe_space, described
 from .samples import both_eyes, finished, numbers_in, one_eye_only, with_half_milliseconds, without_codes

@@ -8,11 +8,12 @@ from pathlib import Path
 
 import numpy as np
 
+from streamgaze.device import Floats
 from streamgaze.errors import SourceError
 from streamgaze.recording import Recording, Spool, TableOptions
 from streamgaze.screen import ScreenSettings
 
-from ..eyes import EyeFusion, Floats
+from ..eyes import EyeFusion
 from .samples import both_eyes, finished, numbers_in, one_eye_only, with_half_milliseconds, without_codes
 
 _MESSAGE = re.compile(r"MSG\s+(\d{1,15}(?:[.,]\d+)?)\s+(?:([-+]?\d{1,5})\s+(?=\S))?(.*)")

@@ -6,11 +6,11 @@ from collections.abc import Collection, Sequence
 import numpy as np
 import polars as pl
 
-from streamgaze.device import Eyes
+from streamgaze.device import Eyes, Floats
 from streamgaze.errors import NotARecordingError, SourceError
 from streamgaze.recording import Recording
 
-from ..eyes import FARTHEST, Floats
+from ..eyes import FARTHEST
 
 RESTART_S = 1.0
 _COMBINED = {"average": "averaged", "strict": "averaged where both are seen"}

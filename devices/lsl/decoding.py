@@ -5,7 +5,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..eyes import FARTHEST, EyeFusion, Floats
+from streamgaze.device import Floats
+
+from ..eyes import FARTHEST, EyeFusion
 from .layout import Layout, Point
 
 Rows = NDArray[Any]

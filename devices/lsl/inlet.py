@@ -7,8 +7,8 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from streamgaze.clock import now
+from streamgaze.device import Floats
 from streamgaze.errors import SourceError
-from streamgaze.live.clock_map import Floats
 
 from .decoding import Rows
 from .description import Description, from_xml

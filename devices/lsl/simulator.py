@@ -7,7 +7,9 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from ..rehearsal import Actor, Floats, Show
+from streamgaze.device import Floats
+
+from ..rehearsal import Actor, Show
 from .description import GEOMETRY_TAG
 from .library import lsl_to_ours, pylsl
 

@@ -4,12 +4,9 @@ from collections import deque
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from streamgaze.device import Floats
 from streamgaze.inputs import OUT_OF_ORDER_S
-
-Floats = NDArray[np.float64]
-
 
 SETTLE_S = 0.25  # samples are held this long while an unknown offset is estimated
 JUMP_S = 1.0

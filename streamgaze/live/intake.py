@@ -8,10 +8,10 @@ import msgspec
 import numpy as np
 
 from streamgaze.clock import now
-from streamgaze.device import Device
+from streamgaze.device import Device, Floats
 from streamgaze.errors import SourceError
 from streamgaze.inputs import Announce, Chunk, Health, Input, Mark, Note, Silence
-from streamgaze.live.clock_map import ClockMap, Floats, Piece
+from streamgaze.live.clock_map import ClockMap, Piece
 from streamgaze.playback_markers import playback_in
 from streamgaze.screen import ScreenSettings
 from streamgaze.settings import Settings

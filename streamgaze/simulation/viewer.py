@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from streamgaze.device import Floats
 from streamgaze.errors import SettingsError
 from streamgaze.simulation.movements import (
     BLINK,
@@ -18,7 +19,6 @@ from streamgaze.simulation.movements import (
 )
 from streamgaze.simulation.scene import DEMO_SCENE, Scene
 
-Floats = NDArray[np.float64]
 Points = NDArray[np.complex128]
 
 MAX_SAMPLES = 10_000_000
