@@ -3,7 +3,6 @@
 import gc
 import io
 import math
-import signal
 import sys
 from importlib.resources import files
 from pathlib import Path
@@ -14,6 +13,7 @@ import typer
 from streamgaze import __version__
 from streamgaze.cli import options as o
 from streamgaze.cli.options import with_settings
+from streamgaze.cli.stopping import stop_on_request
 from streamgaze.errors import StreamgazeError
 
 DEMO = Path(str(files("streamgaze.replay_data")))
@@ -242,10 +242,7 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace", line_buffering=True)
-    # Being asked to stop is the same as Ctrl-C, also for a job that a shell started with Ctrl-C ignored.
-    signal.signal(signal.SIGINT, signal.default_int_handler)
-    for request in {signal.SIGTERM, getattr(signal, "SIGBREAK", signal.SIGTERM)}:  # Windows' Ctrl-Break
-        signal.signal(request, lambda *_: signal.raise_signal(signal.SIGINT))
+    stop_on_request()
     try:
         app(prog_name="streamgaze")
     except StreamgazeError as error:

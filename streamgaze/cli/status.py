@@ -59,7 +59,8 @@ def _render(runner: Runner, height: int) -> "Text":
         text.append(row + "\n", "bold red" if _in_trouble(q) else "")
     if len(viewers) > height:
         text.append(f"... and {len(viewers) - max(height, 1)} more\n")
-    parts = [f"{len(viewers)} viewers", f"{len(runner.feed.outboxes)} clients"]
+    counts = {"viewer": len(viewers), "client": len(runner.feed.outboxes)}
+    parts = [f"{n} {kind}{'s' * (n != 1)}" for kind, n in counts.items()]
     if player := runner.player:
         parts.append(f"{min(player.position, player.end):.1f} of {player.end:.1f} s")
     if frame := state.latest.get(Frame):

@@ -2,6 +2,8 @@
 
 import asyncio
 import signal
+import subprocess
+import sys
 import threading
 
 import pytest
@@ -76,3 +78,22 @@ def test_a_cohort_does_not_push_live_viewers_off_the_status_table():
     states = ["ended", "tracking", "silent"]
     viewers = [Quality(state, 0, state, 60, 0, 0, 0, 1, 0, 0, 0, 0) for state in states]
     assert [quality.state for quality in most_urgent_first(viewers)] == states[::-1]
+
+
+def test_a_ctrl_c_that_lands_in_a_finaliser_is_not_lost():
+    code = """
+import signal, time
+from streamgaze.cli.stopping import stop_on_request
+class Litter:
+    def __del__(self):
+        signal.raise_signal(signal.SIGINT)
+stop_on_request()
+try:
+    Litter()
+    for _ in range(1000):
+        time.sleep(0.01)
+except KeyboardInterrupt:
+    print("stopped")
+"""
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, timeout=60)
+    assert (done.stdout, done.stderr) == ("stopped\n", "")
