@@ -63,7 +63,7 @@ def announce(ring: Records, states: Records, first: int, stop: int, out: Floats)
 def assemble(
     ring: Records, states: Records, labelled: int, out: Floats, labels: Labels, notices: bool
 ) -> tuple[int, int, int, bool]:
-    """Read rows up to `labelled` or through an END, and fill in `labels` by input position unless it is empty.
+    """Read rows up to `labelled`, an END or a break in the scanpath, and fill in `labels` unless it is empty.
 
     Returns the next row to read, the number of rows put in `out`, the oldest row needed again, and whether
     a saccade may still lead on from the latest fixation.
@@ -76,7 +76,8 @@ def assemble(
         if s.look and (row.label != s.look or row.starts):
             looks.end(s, ring[(now - 1) & mask], out)
             s.linked, s.left_row = True, now - 1
-        if s.linked and (row.kind > FILLED or row.t - ring[s.left_row & mask].t > s.max_saccade):
+        broken = s.linked and (row.kind > FILLED or row.t - ring[s.left_row & mask].t > s.max_saccade)
+        if broken:
             s.linked = False
         if s.explicit:
             _follow_move(ring, s, now, out, labels)
@@ -97,6 +98,9 @@ def assemble(
                     labels[row.index] = row.label
             if not s.noticed and row.t - s.onset >= NOTICE_AFTER_S:
                 looks.notice(s, out)
+        if broken:  # the caller must see each break, however the samples are chunked
+            labelled = now + 1
+            break
     s.next = labelled
     oldest = min(s.left_row if s.linked else labelled - 1, s.took_off if s.moving else labelled)
     return labelled, s.emitted, max(oldest, 0), s.linked or s.look != OTHER
