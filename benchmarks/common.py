@@ -16,8 +16,8 @@ import polars as pl
 
 from streamgaze import Screen
 
-# The work, our figure, the peer's or floor's, the ratio with its target, and whether that is met.
-Row = tuple[str, str, str, str, bool]
+# The work, our figure, the peer's or floor's, the ratio with its target, and whether that is met, if it has one.
+Row = tuple[str, str, str, str, bool | None]
 
 STREAMGAZE = (sys.executable, "-m", "streamgaze")
 GEOMETRY = ("--screen", "1280x720", "--screen-size", "40x22.5", "--distance", "45")  # GazeCom's

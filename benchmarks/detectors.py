@@ -43,7 +43,7 @@ def measure(data: Path) -> list[Row]:
                 f"{millions / ours:.1f} M/s",
                 f"{peer}, {millions / theirs:.2f} M/s",
                 f"{theirs / ours:.1f}x ({f'target {target}x' if target else 'no target'})",
-                theirs / ours >= (target or 0),
+                theirs / ours >= target if target else None,
             )
         )
     return rows

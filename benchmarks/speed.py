@@ -7,7 +7,8 @@ from pathlib import Path
 
 from common import print_table
 
-BENCHMARKS = ("detectors", "clustering", "dashboard", "readers")
+BENCHMARKS = ("detectors", "clustering", "core", "latency", "commands", "dashboard", "readers", "scaling")
+MET = {True: "yes", False: "**no**", None: "-"}
 
 if __name__ == "__main__":
     os.environ["LSLAPICFG"] = str(Path(__file__).resolve().parent.parent / "tests" / "lsl_api.cfg")
@@ -17,4 +18,4 @@ if __name__ == "__main__":
     options = parser.parse_args()
     rows = [row for name in options.names or BENCHMARKS for row in import_module(name).measure(options.data)]
     header = ("Work", "streamgaze", "Peer or floor", "Ratio", "Met")
-    print_table(header, [(*cells, "yes" if met else "**no**") for *cells, met in rows])
+    print_table(header, [(*cells, MET[met]) for *cells, met in rows])

@@ -1,6 +1,7 @@
 """What `run` and `analyze` both do first."""
 
 import gc
+import sys
 import threading
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -42,6 +43,7 @@ def prepare(
     if not context.stimulus.fps:
         tell(NO_FRAMES)
     gc.freeze()  # or each full collection would walk all of numba's objects, and stall the feed
+    sys.setswitchinterval(0.001)  # after each kernel, a busy thread can keep the feed waiting for this long
     return Pipeline(context.settings, context.stimulus), sources
 
 

@@ -80,7 +80,8 @@ class Conversation:
                 if type(command) is commands.Replay and command.position is not None:
                     self._spend(COSTLY)
                 viewer = self._participant or None
-                self._feed.obey(command, viewer)
+                if work := self._feed.obey(command, viewer):
+                    await work
                 if type(command) is commands.Shown and (
                     news := self._feed.watchers.note(self, viewer, command)
                 ):

@@ -4,7 +4,7 @@ import asyncio
 import errno
 import logging
 import socket
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from http import HTTPStatus
 from importlib import import_module
 from pathlib import Path
@@ -44,7 +44,8 @@ class Feed:
         self.host, self.port = host, port
         self.media, self.offer = Media(), Offer()
         self.media_file: Path | None = None  # the stimulus, in a form that browsers show
-        self.obey: Callable[[Command, str | None], None] | None = None  # set while the session runs
+        # Set while the session runs.
+        self.obey: Callable[[Command, str | None], Awaitable[None] | None] | None = None
         self.access = Access(host, origins)
         self.state = CurrentState(settings.as_tables())
         self.watchers = Watchers()

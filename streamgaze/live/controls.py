@@ -1,5 +1,6 @@
 """Carry out clients' commands. Whatever affects a result becomes an input, and so is recorded."""
 
+from collections.abc import Awaitable
 from typing import TYPE_CHECKING
 
 import msgspec
@@ -28,8 +29,8 @@ class Controls:
     def __init__(self, runner: "Runner") -> None:
         self._runner = runner
 
-    def obey(self, command: c.Command, viewer: str | None) -> None:
-        """`viewer` is the one whom a participant's link names."""
+    def obey(self, command: c.Command, viewer: str | None) -> Awaitable[None] | None:
+        """`viewer` is the one whom a participant's link names. Slow work is given back, to be awaited."""
         runner = self._runner
         match command:
             case c.Marker() if runner.intake:
@@ -53,7 +54,7 @@ class Controls:
             case c.Erase():
                 self._replace_area(command.stimulus, command.name, None)
             case c.Replay():
-                runner.steer(command.playing, command.speed, command.position)
+                return runner.steer(command.playing, command.speed, command.position)
             case c.Watch():
                 self._announce(command)
             case c.Playback() | c.Shown():
@@ -69,6 +70,7 @@ class Controls:
                 _stamp(t.item(-1))
                 link = self._intake().link(("pointer", viewer), [viewer or "pointer"], device, counted=True)
                 link.push(t, x, y, offset=0.0, trusted=True)
+        return None
 
     def _replace_area(self, stimulus: str | None, name: str, new: Area | None) -> None:
         areas = {(area.stimulus, area.name): area for area in self._runner.pipeline.settings.areas}

@@ -22,17 +22,18 @@ class Player:
         self.start = self.position = self._target = min(source.start for source in sources)
         self.end = max(source.end for source in sources)
         self.sources = sources
+        self.turn = asyncio.Lock()  # nothing plays while another holds it
         self._told_behind_at = 0.0  # the speed
 
     def status(self) -> Replay:
         speed = self.speed if self.speed < math.inf else None
         return Replay(self.playing, speed, min(self.position, self.end), self.start, self.end)
 
-    def seek(self, position: float) -> None:
+    async def seek(self, position: float) -> None:
         """Afterwards the sources are as if just opened, with nothing before `position`."""
         position = min(max(position, self.start), self.end - TICK_S)
         for source in self.sources:
-            source.seek(position)
+            await asyncio.to_thread(source.seek, position)
         self.position = self._target = position
 
     def _check_pace(self, report: Callable[[Message], None]) -> None:
@@ -48,7 +49,12 @@ class Player:
         self, emit: Emit, keep_pace: Callable[[], Awaitable[None]], report: Callable[[Message], None]
     ) -> None:
         clock, step, reported = time.monotonic(), TICK_S, -math.inf
-        while (upcoming := min(source.next_time() for source in self.sources)) < math.inf:
+        while True:
+            if self.turn.locked():
+                async with self.turn:
+                    clock, step = time.monotonic(), TICK_S
+            if (upcoming := min(source.next_time() for source in self.sources)) == math.inf:
+                return
             before, clock = clock, time.monotonic()
             if not self.playing:
                 await asyncio.sleep(TICK_S)

@@ -16,6 +16,8 @@ from streamgaze.record.writer import Recorder
 from streamgaze.saccades.window import Reclusterer, Snapshot
 from streamgaze.sources import LiveSource, Source, StoredSource
 
+JOINS_PER_TURN = 10
+
 
 class Runner:
     def __init__(
@@ -31,6 +33,7 @@ class Runner:
         self.intake: Intake | None = None
         self.outlets: list[Callable[[list[Message]], None]] = [feed.publish]  # none of them may wait
         self._tell = tell
+        self._faulted = self._ended = False
         self._live = [source for source in sources if isinstance(source, LiveSource)]
         stored = [source for source in sources if isinstance(source, StoredSource)]
         self.player = Player(stored, speed) if stored else None
@@ -49,7 +52,9 @@ class Runner:
     def open(self, cohort: Iterable[list[Input]] = ()) -> None:
         """Take in all that comes before the first sample. A mistake in it is raised here."""
         for inputs in cohort:
-            self.feed.state.update(self.pipeline.process(inputs))
+            messages = self.pipeline.process(inputs)
+            self.feed.state.update(messages)
+            self._tell([message for message in messages if type(message) is Notice])
             if self.recorder:
                 self.recorder.add(inputs, wait=True)
         self.publish(self.pipeline.process(self._opening))
@@ -64,7 +69,7 @@ class Runner:
                 await self.feed.first_client.wait()
             if self._live:
                 taken = [item.viewer for item in self._opening if type(item) is Join]
-                self.intake = Intake(self.pipeline.settings, self.emit, taken)
+                self.intake = Intake(self.pipeline.settings, self._emit_live, taken)
             self.feed.obey = Controls(self).obey
             async with asyncio.TaskGroup() as tasks:
                 if self.player:
@@ -80,7 +85,7 @@ class Runner:
             end = End("error", str(failure))
             raise failure from None
         finally:
-            self.feed.obey = None
+            self.feed.obey, self._ended = None, True
             self.publish(self.pipeline.finish())
             if self._clustering:
                 await asyncio.wait([self._clustering])
@@ -103,6 +108,17 @@ class Runner:
         if (self._clustering is None or self._clustering.done()) and (due := self.pipeline.windows_due()):
             self._clustering = asyncio.create_task(self._cluster(due))
 
+    def _emit_live(self, inputs: list[Input]) -> None:
+        """A fault in the core must not end the recording, as a participant cannot be run twice."""
+        try:
+            self.emit(inputs)
+        except Exception as error:
+            if not self._faulted:
+                self._faulted = True
+                saved = "The recording goes on: analyse it afterwards" if self.recorder else "Start again"
+                text = f"The live results are incomplete from here on ({error!r}). {saved}, and report this."
+                self.publish([Notice(text, level="error")])
+
     def publish(self, messages: list[Message]) -> None:
         if messages:
             for outlet in self.outlets:
@@ -110,23 +126,33 @@ class Runner:
             if notices := [message for message in messages if type(message) is Notice]:
                 self._tell(notices)
 
-    def steer(self, playing: bool | None, speed: float | None, position: float | None) -> None:
+    async def steer(self, playing: bool | None, speed: float | None, position: float | None) -> None:
         if not self.player or self._live:
             raise SettingsError("Only a replay without live sources can be paused, sped up or moved.")
         if position is not None:
             if self.recorder:
                 raise SettingsError("A replay that is being recorded cannot be moved.")
-            self.player.seek(position)
-            if self._clustering:
-                self._clustering.cancel()
-            self.pipeline = Pipeline(self.pipeline.settings, self.pipeline.stimulus, midway=True)
-            self._reclusterer = Reclusterer()
-            opening = [item for source in self.player.sources for item in source.opening()]
-            again = [message for message in self.pipeline.process(opening) if type(message) is not Notice]
-            self.publish([Reset("seek", "The replay was moved."), *again])
+            async with self.player.turn:
+                await self._move(self.player, position)
         self.player.playing = self.player.playing if playing is None else playing
         self.player.speed = speed or self.player.speed
         self.publish([self.player.status()])
+
+    async def _move(self, player: Player, position: float) -> None:
+        await player.seek(position)
+        if self._ended:
+            return
+        if self._clustering:
+            self._clustering.cancel()
+        self.pipeline = Pipeline(self.pipeline.settings, self.pipeline.stimulus, midway=True)
+        self._reclusterer = Reclusterer()
+        self.publish([Reset("seek", "The replay was moved.")])
+        opening = [item for source in player.sources for item in source.opening()]
+        for start in range(0, len(opening), JOINS_PER_TURN):
+            if not self._ended:
+                again = self.pipeline.process(opening[start : start + JOINS_PER_TURN])
+                self.publish([message for message in again if type(message) is not Notice])
+                await asyncio.sleep(0)
 
     async def _replay(self, player: Player, loop: bool) -> None:
         while True:
@@ -135,7 +161,7 @@ class Runner:
                 return
             self.publish(self.pipeline.finish())
             await asyncio.sleep(0.5)
-            self.steer(None, None, player.start)
+            await self.steer(None, None, player.start)
 
     async def _cluster(self, snapshots: list[Snapshot]) -> None:
         while snapshots:

@@ -19,8 +19,11 @@ async def keep_trying(name: str, attempt: Callable[[], Awaitable[None]], tell: C
     while True:
         began = now()
         try:
-            return await attempt()
+            # In a task of its own, so that its task groups do not add to this one's count of cancellations.
+            return await asyncio.ensure_future(attempt())
         except Exception as error:
+            if (task := asyncio.current_task()) and task.cancelling():
+                raise asyncio.CancelledError from None  # it failed just as it was stopped
             if now() - began > RECOVERED_AFTER_S:
                 pause, told = FIRST_PAUSE_S, ""
             if (cause := _in_words(error)) != told:
