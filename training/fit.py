@@ -28,14 +28,14 @@ SCREEN = Screen(2000, 2000, 200, 200, 60)
 # For each set: degraded copies of each recording, and its share in fitting each of the two networks.
 SETS = {
     "lund2013/images": (24, 0.36, 0.3),
-    "lund2013/videos": (24, 0.18, 0.26),
+    "lund2013/videos": (24, 0.24, 0.28),
     "lund2013/dots": (24, 0.05, 0.02),
-    "gazecom/*": (3, 0.36, 0.3),
-    "simulated": (3, 0.06, 0.05),
-    "stares": (4, 0.01, 0.08),
+    "gazecom/*": (3, 0.32, 0.28),
+    "simulated": (3, 0.04, 0.04),
+    "stares": (4, 0.01, 0.06),
 }
-AS_RECORDED = 0.3  # the share of the recordings as they are
-MOTION_STEPS, DRIFT_STEPS = 30_000, 4_000
+AS_RECORDED = 0.35  # the share of the recordings as they are
+MOTION_STEPS, DRIFT_STEPS = 60_000, 6_000
 PSO_LEEWAY = 0.2
 DRIFT_JITTER = (
     0.25  # noise on its features, in standard deviations: few people's pursuits are soon learnt by heart

@@ -15,7 +15,7 @@ _LANDING = 10  # ticks after a saccade, which are left out as the eye is still s
 _MOST_BACK = 750
 _TREND_S, _LATELY_S = 0.6, 2.0
 _HABIT, _HABIT_S = 2.5, 5.0
-_CLEAN, _LEANING, _DOUBT = 6.0, 0.85, 0.3
+_CLEAN, _LEANING, _DOUBT = 6.0, 0.7, 0.3
 
 
 @inlined

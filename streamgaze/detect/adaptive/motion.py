@@ -17,9 +17,9 @@ _FINE_ALONG = np.array([-10, -7, -5, -3, -1, 1, 3, 6])
 _MIDDLE_SPEEDS = np.array([-24, -18, -13, -8, -4, 0, 4, 8, 13, 20])
 _MIDDLE_ALONG = np.array([-16, -10, -5, 0, 5, 10])
 _COARSE_SPEEDS = np.array([-32, -20, -10, 0, 8, 16])
-_SLOW_ODDS = (0.85, 0.55)  # in clean data, and where noise or a low rate blurs the edges of saccades
-_BLURRED = 8.0
-_LEAP_LEVEL = math.log2(120.0**2)
+_SLOW_ODDS = (1.05, 0.55)  # in clean data, and where noise or a low rate blurs the edges of saccades
+_BLURRED = 8.5
+_LEAP_LEVEL = math.log2(180.0**2)
 _CALM_LEVEL = math.log2(15.0**2)
 
 

@@ -11,7 +11,7 @@ SHORTEST_LOOK_S = 0.04
 STEADY_S = 0.05  # slow gaze next to a loss must last this long
 LONGEST_SWING_S = 0.06
 LONGEST_MOVE_S = 0.25
-LEAP_LEVEL, LONGEST_LEAP_S = math.log2(0.8**2), 0.1
+LEAP_LEVEL, LONGEST_LEAP_S = math.log2(0.8**2), 0.05
 SWING_INTERVAL_S = 0.0105  # a slower tracker cannot show an oscillation
 
 
