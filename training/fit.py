@@ -27,15 +27,15 @@ WEIGHTS = Path(adaptive.__file__).with_name("weights.txt")
 SCREEN = Screen(2000, 2000, 200, 200, 60)
 # For each set: degraded copies of each recording, and its share in fitting each of the two networks.
 SETS = {
-    "lund2013/images": (24, 0.36, 0.3),
-    "lund2013/videos": (24, 0.24, 0.28),
+    "lund2013/images": (36, 0.36, 0.3),
+    "lund2013/videos": (36, 0.26, 0.28),
     "lund2013/dots": (24, 0.05, 0.02),
-    "gazecom/*": (3, 0.32, 0.28),
+    "gazecom/*": (3, 0.28, 0.28),
     "simulated": (3, 0.04, 0.04),
     "stares": (4, 0.01, 0.06),
 }
 AS_RECORDED = 0.35  # the share of the recordings as they are
-MOTION_STEPS, DRIFT_STEPS = 60_000, 6_000
+MOTION_STEPS, DRIFT_STEPS = 70_000, 6_000
 PSO_LEEWAY = 0.2
 DRIFT_JITTER = (
     0.25  # noise on its features, in standard deviations: few people's pursuits are soon learnt by heart
@@ -72,7 +72,7 @@ def simulated() -> list[Labelled]:
 
 def _staircase(rng: np.random.RandomState, name: str) -> Labelled:
     """Still gaze joined by straight ramps, as test scripts, pointers and heavily filtered trackers give."""
-    t, ramps = np.arange(6000) / 1000, rng.uniform(-0.02, 0.06, 20).clip(0.001)
+    t, ramps = np.arange(6000) / 1000, rng.uniform(-0.02, 0.04, 20).clip(0.001)
     times = np.cumsum(np.column_stack([rng.uniform(0.15, 0.6, 20), ramps]))
     stops = 1000 + 1000j + 80 * rng.standard_normal(42).view(complex)
     path = np.interp(t, times, np.repeat(stops, 2)[1:-1])

@@ -20,7 +20,7 @@ _COARSE_SPEEDS = np.array([-32, -20, -10, 0, 8, 16])
 _SLOW_ODDS = (1.05, 0.55)  # in clean data, and where noise or a low rate blurs the edges of saccades
 _BLURRED = 8.5
 _LEAP_LEVEL = math.log2(180.0**2)
-_CALM_LEVEL = math.log2(15.0**2)
+_CALM_LEVEL = math.log2(12.0**2)
 
 
 @inlined

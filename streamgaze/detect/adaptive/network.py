@@ -15,7 +15,7 @@ from streamgaze.kernels import inlined
 Singles = NDArray[np.float32]
 
 # Features, two hidden layers and outputs.
-MOTION = (56, 32, 16, 5)
+MOTION = (56, 40, 16, 5)
 DRIFT = (40, 16, 16, 1)
 MOTION_WEIGHTS = sum((MOTION[k] + 1) * MOTION[k + 1] for k in range(3))
 OUTPUTS, SCRATCH = 64, 72  # the scratch array holds the features from 0 on, and the outputs from here on
