@@ -7,16 +7,15 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from streamgaze.live.clock import now
+from streamgaze.clock import now
+from streamgaze.device import Floats
 from streamgaze.recording import typical_step
 from streamgaze.screen import ScreenSettings
 from streamgaze.settings import Settings
 
 from .files.reading import read_paths
 
-Floats = NDArray[np.float64]
 TICK_S = 0.004
 
 
@@ -73,7 +72,7 @@ def simulated_actors(count: int, rate_hz: float) -> tuple[list[Actor], float]:
 
 def recorded_actors(paths: Sequence[Path], settings: Settings) -> list[Actor]:
     """Files that start within a second of each other share a clock. Others start together."""
-    recordings, _ = read_paths(paths, settings.table)
+    recordings, _ = read_paths(paths, settings.table, settings=settings)
     first = min(recording.first_t for recording in recordings)
     actors = []
     for recording in recordings:

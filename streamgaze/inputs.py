@@ -10,6 +10,7 @@ import msgspec
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from streamgaze.areas.options import Areas
 from streamgaze.device import Device
 from streamgaze.errors import SourceError
 from streamgaze.saccades.options import ClusterSettings
@@ -21,6 +22,8 @@ Rate = Annotated[float, msgspec.Meta(gt=0, le=1000)]
 Size = tuple[Positive, Positive]
 _Place = Annotated[float, msgspec.Meta(ge=-1e6, le=1e6)]
 Where = tuple[_Place, _Place, Positive, Positive] | Literal["fit", "centre"]
+
+OUT_OF_ORDER_S = 1e-3  # a stray stamp is put this far before the last good one, so that the core drops it
 
 
 class Input(msgspec.Struct, tag=str.lower):
@@ -55,8 +58,8 @@ class Health(Input):
     """What the connection to a live viewer is like."""
 
     viewer: str
-    lag_s: float
-    clock_offset_s: float
+    lag_s: float | None
+    clock_offset_s: float | None
     missing: int
 
 
@@ -125,7 +128,13 @@ class Configure(Input):
     clusters: ClusterSettings
 
 
-AnyInput = Playback | Configure | Join | Announce | Health | Chunk | Silence | Leave | Mark | Note
+class SetAreas(Input):
+    """All the areas, after one was drawn or removed."""
+
+    areas: Areas
+
+
+AnyInput = Playback | Configure | SetAreas | Join | Announce | Health | Chunk | Silence | Leave | Mark | Note
 
 
 def sample_arrays(

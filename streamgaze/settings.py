@@ -12,6 +12,7 @@ import msgspec
 from msgspec import Meta, field
 
 from streamgaze import __version__
+from streamgaze.areas.options import Areas, AutoAreaSettings, check_together
 from streamgaze.detect.options import DEFAULT_DETECTOR, DETECTORS, AnyDetectorOptions
 from streamgaze.device import Eyes, Origin, Unit
 from streamgaze.errors import SettingsError
@@ -22,6 +23,7 @@ from streamgaze.screen import Positive, ScreenSettings
 Cells = Annotated[int, Meta(ge=1, le=1000)]
 Rect = tuple[float, float, Positive, Positive]
 _Struct = TypeVar("_Struct")
+_BACKSLASHES = " Put a path that has backslashes in single quotes."
 _TYPE_WORDS = {
     "float": "a number",
     "int": "a whole number",
@@ -95,6 +97,11 @@ class Settings(_Section, frozen=True):
     frames: FrameSettings = FrameSettings()
     lsl: LslSettings = LslSettings()
     viewers: dict[str, ViewerSettings] = {}
+    areas: Areas = ()
+    auto_areas: AutoAreaSettings = AutoAreaSettings()
+
+    def __post_init__(self) -> None:
+        check_together(self.areas)
 
     def viewer(self, name: str) -> ViewerSettings:
         """The settings of a viewer, by the source's name for them or by their alias."""
@@ -176,9 +183,9 @@ def _in_plain_words(types: re.Match[str]) -> str:
 
 def _type_at(kind: type, path: str) -> Any:
     info: Any = msgspec.inspect.type_info(kind)
-    for name in filter(None, path.replace("[...]", "").split(".")):
+    for name in filter(None, re.sub(r"\[.*?\]", "", path).split(".")):
         info = next(field.type for field in info.fields if field.name == name)
-        info = getattr(info, "value_type", info)
+        info = getattr(info, "value_type", getattr(info, "item_type", info))
         info = next((member for member in getattr(info, "types", ()) if hasattr(member, "fields")), info)
     return info
 
@@ -199,10 +206,13 @@ def _read_toml(path: Path) -> dict[str, Any]:
     except OSError as error:
         raise SettingsError(f"Cannot read the settings file {path}: {error.strerror}.") from None
     except (ValueError, RecursionError) as error:
-        raise SettingsError(f"The settings file {path} is not valid UTF-8 TOML: {error}.") from None
+        hint = _BACKSLASHES if re.search(r"hex value|Unescaped '\\'", str(error)) else ""
+        raise SettingsError(f"The settings file {path} is not valid UTF-8 TOML: {error}.{hint}") from None
     stimulus = tables.get("stimulus")
     for name in ("video", "image"):
         if isinstance(stimulus, dict) and isinstance(stimulus.get(name), str):
+            if re.search(r"[\b\t\n\f\r]", stimulus[name]):
+                raise SettingsError(f"The {name} in {path} reads as {stimulus[name]!r}.{_BACKSLASHES}")
             stimulus[name] = str(path.resolve().parent / stimulus[name])
     return tables
 

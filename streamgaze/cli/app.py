@@ -1,5 +1,6 @@
 """The commands. Each imports its work when it runs, so that `--help` is instant."""
 
+import gc
 import io
 import math
 import signal
@@ -89,15 +90,58 @@ def analyze(
     out: Annotated[Path, typer.Option(metavar="DIR", help="The folder for the results.")],
     overwrite: o.Overwrite = False,
     as_live: o.AsLive = False,
+    kind: Annotated[str, typer.Option("--format", metavar="csv|parquet", help="Of the tables.")] = "csv",
+    samples: Annotated[
+        bool, typer.Option("--samples", help="Also write each sample with its label.")
+    ] = False,
+    no_report: Annotated[bool, typer.Option("--no-report", help="Skip report.html and the figures.")] = False,
 ) -> None:
-    """Process recorded gaze at once, and write tables."""
-    from streamgaze.cli.analyze import analyze_sources
+    """Process recorded gaze at once, and write tables and a report."""
+    from streamgaze.cli.analyze import AnalyzeOptions, analyze_sources
 
-    analyze_sources(sources, settings, out, overwrite, as_live)
+    chosen = AnalyzeOptions(out, overwrite, as_live, kind.lower(), samples, not no_report)
+    analyze_sources(sources, settings, chosen)
 
 
 @app.command()
-@with_settings("table", "screen")
+@with_settings()
+def render(
+    settings: Any,
+    sources: o.Sources,
+    out: Annotated[Path, typer.Option(metavar="FILE.mp4", help="The video to write.")],
+    overlay: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME,...", help="gaze (the default), heat, ellipse, regions or none."),
+    ] = None,
+    summary: Annotated[bool, typer.Option("--summary", help="Only the key moments.")] = False,
+    overwrite: o.Overwrite = False,
+    as_live: o.AsLive = False,
+) -> None:
+    """Write a video of the stimulus with the gaze drawn on it."""
+    from streamgaze.cli.render import RenderOptions, render_sources
+
+    overlays = [name.lower() for name in _items(overlay)] or ["gaze"]
+    render_sources(sources, settings, RenderOptions(out, overlays, summary, overwrite, as_live))
+
+
+@app.command()
+@with_settings("table", "screen", "lsl")
+def export(
+    settings: Any,
+    sources: o.Sources,
+    out: Annotated[Path, typer.Option(metavar="DIR", help="The folder to write.")],
+    kind: Annotated[str, typer.Option("--format", metavar="csv|parquet|bids")] = "csv",
+    task: Annotated[str, typer.Option(help="The task's name in BIDS.")] = "viewing",
+    overwrite: o.Overwrite = False,
+) -> None:
+    """Write the samples of any file or recording as plain tables or BIDS."""
+    from streamgaze.cli.export import export_sources
+
+    export_sources(sources, settings, out, kind.lower(), task, overwrite)
+
+
+@app.command()
+@with_settings("table", "screen", "lsl")
 def inspect(
     settings: Any,
     file: Annotated[Path, typer.Argument(help="A file or a folder.")],
@@ -194,6 +238,7 @@ def devices(
 
 
 def main() -> None:
+    gc.set_threshold(20_000, 20, 100)  # with the default, a tenth of the start goes to looking for garbage
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace", line_buffering=True)

@@ -79,7 +79,9 @@ FLAGS = {
         "Of a scene camera, in degrees.",
         _one("field_of_view_deg", lambda text: _numbers(text, 2, "--field-of-view 103x77")),
     ),
-    "detector": Flag("detector", "NAME", "adaptive (the default), ivt, idt or projection.", _one("name")),
+    "detector": Flag(
+        "detector", "NAME", "adaptive (the default), ivt, idt, projection, mixture or mst.", _one("name")
+    ),
     "fps": Flag("frames", "RATE", "The video's frames per second.", _one("fps", _number_or_word)),
     "video_start": Flag(
         "frames",
@@ -124,6 +126,8 @@ def with_settings(
     def decorate(command: Callable[..., None]) -> Callable[..., None]:
         @functools.wraps(command)
         def wrapper(config: Path | None = base, **arguments: Any) -> None:
+            from streamgaze.cli.doubts import geometry_doubts
+            from streamgaze.cli.terminal import tell
             from streamgaze.settings import load_settings
 
             tables: dict[str, dict[str, Any]] = {}
@@ -131,9 +135,10 @@ def with_settings(
                 if (text := arguments.pop(name)) is not None:
                     for section in filter(None, (flag.section, flag.also)):
                         tables.setdefault(section, {}).update(flag.values(text))
-            command(
-                settings=load_settings(config, _recorded(arguments.get("sources")), **tables), **arguments
-            )
+            settings = load_settings(config, _recorded(arguments.get("sources")), **tables)
+            for doubt in geometry_doubts(settings):
+                tell(doubt)
+            command(settings=settings, **arguments)
 
         own = [p for p in inspect.signature(command).parameters.values() if p.name != "settings"]
         added = [option(name, str | None, f.metavar, f.help, f.section.title()) for name, f in flags.items()]
@@ -153,7 +158,7 @@ def _recorded(addresses: list[str] | None) -> dict[str, Any]:
     from streamgaze.record.reader import first_header
 
     header = first_header(addresses or ())
-    kept = ("detector", "merger", "clusters", "stimulus", "frames")
+    kept = ("detector", "merger", "clusters", "stimulus", "frames", "areas", "auto_areas")
     return {name: header.settings.get(name) for name in kept} if header else {}
 
 
@@ -168,7 +173,7 @@ Sources = Annotated[
     list[str],
     typer.Argument(
         metavar="SOURCE",
-        help="Files, folders, lsl://[NAME], eyetribe://HOST[:PORT] or mqtt://HOST[:PORT]/PREFIX.",
+        help="Files, folders, lsl://[NAME], eyetribe://HOST[:PORT], mqtt://HOST[:PORT]/PREFIX or pointer://.",
         show_default=False,
     ),
 ]

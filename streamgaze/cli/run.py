@@ -1,7 +1,6 @@
 """`run` and `demo`: serve the feed and the pages, and show the status until the sources end."""
 
 import asyncio
-import gc
 import threading
 import webbrowser
 from collections.abc import Sequence
@@ -11,7 +10,7 @@ from typing import NamedTuple
 
 from streamgaze.cli.preparation import prepare
 from streamgaze.cli.status import status_table
-from streamgaze.cli.terminal import progress_bar, run_until_stopped, tell_notices
+from streamgaze.cli.terminal import notice_printer, progress_bar, run_until_stopped
 from streamgaze.errors import SettingsError
 from streamgaze.feed.server import Feed
 from streamgaze.live.cohort import cohort_inputs
@@ -41,7 +40,11 @@ class RunOptions(NamedTuple):
 def run_session(addresses: Sequence[str], settings: Settings, options: RunOptions) -> None:
     if options.record and options.no_record:
         raise SettingsError("Give --record or --no-record, not both.")
-    pipeline, sources = prepare(addresses, settings, options.as_live)
+    serve_session(*prepare(addresses, settings, options.as_live), options)
+
+
+def serve_session(pipeline: Pipeline, sources: list[Source], options: RunOptions) -> None:
+    settings = pipeline.settings
     live = [isinstance(source, LiveSource) for source in sources]
     if options.loop and (any(live) or options.record or options.as_live):
         raise SettingsError("--loop is for replaying files, without --record or --as-live.")
@@ -56,10 +59,10 @@ def run_session(addresses: Sequence[str], settings: Settings, options: RunOption
     )
     feed = Feed(settings, options.host, options.port, options.origins)
     _offer_stimulus(feed, pipeline)
-    runner = Runner(pipeline, sources, feed, options.speed, tell_notices)
     recording = bool(options.record) or (any(live) and not options.no_record)
-    gc.freeze()  # or each full collection would walk all of numba's objects, and stall the feed
-    run_until_stopped(_serve(runner, earlier, recording, options))
+    with notice_printer() as tell:
+        runner = Runner(pipeline, sources, feed, options.speed, tell)
+        run_until_stopped(_serve(runner, earlier, recording, options))
 
 
 def _offer_stimulus(feed: Feed, pipeline: Pipeline) -> None:

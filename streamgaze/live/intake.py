@@ -4,13 +4,16 @@ import asyncio
 import math
 from collections.abc import Callable, Hashable, Iterable
 
+import msgspec
 import numpy as np
 
-from streamgaze.device import Device
+from streamgaze.clock import now
+from streamgaze.device import Device, Floats
 from streamgaze.errors import SourceError
 from streamgaze.inputs import Announce, Chunk, Health, Input, Mark, Note, Silence
-from streamgaze.live.clock import ClockMap, Floats, Piece, now
+from streamgaze.live.clock_map import ClockMap, Piece
 from streamgaze.playback_markers import playback_in
+from streamgaze.screen import ScreenSettings
 from streamgaze.settings import Settings
 
 SILENT_AFTER_S = 0.5
@@ -58,7 +61,9 @@ class Intake:
         numbered = (f"{(aliases or choices)[0]}-{n}" for n in range(2, len(self._names) + 3))
         name = next(n for group in (aliases, choices, numbered) for n in group if n not in self._names)
         self._names.add(name)
-        self.links[identity] = Link(self, name, device, counted)
+        # The core looks geometry up by name, and would not find it under the successor's.
+        inherited = old.inherited.under(self._settings.viewer(old.name)) if old else ScreenSettings()
+        self.links[identity] = Link(self, name, device, counted, inherited)
         return self.links[identity]
 
     def mark(self, t: float, text: str, viewer: str | None = None) -> None:
@@ -113,17 +118,19 @@ class Intake:
 class Link:
     """One live viewer, through all their reconnections."""
 
-    def __init__(self, intake: Intake, name: str, device: Device, counted: bool) -> None:
+    def __init__(
+        self, intake: Intake, name: str, device: Device, counted: bool, inherited: ScreenSettings
+    ) -> None:
         self.name, self.device = name, device
         self.missing = 0  # samples that the device made and we never got
         self.gap_s = GAP_S  # 0 for a device whose stamps are steady, so that single missing samples count
         self.announced = False
-        self._intake, self._counted = intake, counted
+        self._intake, self._counted, self.inherited = intake, counted, inherited
         self._clock = ClockMap()
         self._silent = self._behind = self._foreign = False
         self._heard_at = now()
         self._last_t = -math.inf
-        self._interval = self._lag = 0.0
+        self._interval = self._lag = self._longest_wait = 0.0
 
     @property
     def clock_offset_s(self) -> float | None:
@@ -161,10 +168,10 @@ class Link:
         if not self.announced:
             return
         self._intake.add(Health(self.name, self._lag, self._clock.offset or 0.0, self.missing))
-        behind = self._lag > BEHIND_S and not self._silent
+        behind, self._longest_wait = self._longest_wait > BEHIND_S, 0.0
         if behind and not self._behind:
             self._intake.note(
-                "Samples are over a second old when they are processed. The computer or the network is behind; "
+                "Samples were over a second old when they were processed. The computer or the network is behind; "
                 "nothing is skipped while it catches up.",
                 self.name,
             )
@@ -179,7 +186,8 @@ class Link:
             t, time = t + offset if offset else t, now()
             if not self.announced:
                 self.announced, origin = True, self._intake.origin
-                self._intake.add(Announce(self.name, self.device, origin, t.item(0) - origin, offset))
+                device = msgspec.structs.replace(self.device, given=self.device.given.under(self.inherited))
+                self._intake.add(Announce(self.name, device, origin, t.item(0) - origin, offset))
             if self._clock.foreign and not self._foreign:
                 self._foreign = True
                 self._intake.note(
@@ -194,6 +202,7 @@ class Link:
             if not self._counted:
                 self._count_gaps(t, last_t - self._last_t)
             self._silent, self._last_t, self._lag = False, last_t, time - last_t
+            self._longest_wait = max(self._longest_wait, time - t.item(0))
             self._intake.add(Chunk(self.name, t, x, y, offset))
 
     def _count_gaps(self, t: Floats, elapsed: float) -> None:

@@ -1,10 +1,11 @@
 """The pipeline. `run`, `analyze` and the tests all drive this one object, so they cannot disagree."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 import msgspec
 
+from streamgaze.areas.visits import Visits
 from streamgaze.errors import SourceError
 from streamgaze.frames.audience import Audience
 from streamgaze.inputs import (
@@ -18,9 +19,11 @@ from streamgaze.inputs import (
     Mark,
     Note,
     Playback,
+    SetAreas,
     Silence,
 )
-from streamgaze.messages import Marker, Message, Notice, Reset
+from streamgaze.kernels import Floats
+from streamgaze.messages import Frame, Marker, Message, Notice, Reset
 from streamgaze.messages import Settings as NewSettings
 from streamgaze.pipeline.admission import Admission
 from streamgaze.pipeline.director import Director
@@ -45,11 +48,14 @@ class Pipeline:
         self.settings, self.stimulus = settings, stimulus
         self.viewers: dict[str, Viewer] = {}
         self._audience = Audience(settings.frames, stimulus, midway)
+        self.stimuli, self.visits = self._audience.stimuli, Visits(settings.areas)
+        self._audience.atlas = self.visits.atlas
         self._admission = Admission(settings)
         self._director = Director(settings, self._audience)
         self._watching: list[Viewer] = []  # those whom frames wait for
         self._everyone: list[Viewer] = []
         self._windows = Windows()
+        self.voided: list[str] = []  # the viewers whose visits the latest reset made void
         self.reconfigured = False  # since the windows were last taken
 
     @property
@@ -59,6 +65,13 @@ class Pipeline:
     def newest_gaze(self, inputs: Iterable[Input]) -> list[Message]:
         """Where each viewer who has joined looks at the end of these inputs, before any work on them."""
         return self._admission.newest_gaze(inputs, self.viewers)
+
+    def watch_points(self, on_measured: Callable[[Frame, Floats], None]) -> None:
+        """Be told the points behind each frame. It counts only once it has also come as a message."""
+        self._audience.on_measured = on_measured
+
+    def late(self, viewer: Viewer) -> int:
+        return self._audience.late[viewer.number]
 
     def process(self, inputs: Iterable[Input]) -> list[Message]:
         messages: list[Message] = []
@@ -73,7 +86,8 @@ class Pipeline:
 
     def finish(self) -> list[Message]:
         """End every viewer's data, and close what is open."""
-        return self.process([Leave(name) for name, viewer in self.viewers.items() if viewer.state != ENDED])
+        leaving = [Leave(name) for name, viewer in self.viewers.items() if viewer.state != ENDED]
+        return self.process(leaving) + self._audience.finish()
 
     def windows_due(self, now: bool = False) -> list[Snapshot]:
         """The saccade windows, if it is time to cluster them again. Doing so is left to the caller."""
@@ -90,6 +104,7 @@ class Pipeline:
             viewer.state = TRACKING
             if viewer.promised == math.inf:
                 viewer.promised = -math.inf
+            viewer.first_time = min(viewer.first_time, float(chunk.t[0]) - viewer.join.origin)
             messages += self._director.first_sample(viewer, float(chunk.t[0]))
         if viewer.view_due < math.inf and len(chunk.t):
             reached = chunk.t.item(-1) - viewer.points.origin
@@ -121,6 +136,12 @@ class Pipeline:
                 messages = self._close_frames() + self._director.play(item)
                 if any(type(message) is Reset for message in messages):
                     self._windows.clear()
+                    self.voided = [
+                        name
+                        for name, v in self.viewers.items()
+                        if v.join.origin == item.origin and v.state != ENDED
+                    ]
+                    return self.visits.void(self.voided) + messages
                 return messages
             case Configure(clusters):
                 self.settings, self.reconfigured = (
@@ -128,6 +149,11 @@ class Pipeline:
                     True,
                 )
                 return [NewSettings(self.settings.as_tables())]
+            case SetAreas(areas):
+                messages = self._close_frames() + self.visits.change(areas)
+                self._audience.atlas = self.visits.atlas
+                self.settings = msgspec.structs.replace(self.settings, areas=areas)
+                return [*messages, NewSettings(self.settings.as_tables())]
             case Note(text, name, level):
                 return [Notice(text, name, level)]
         return []
@@ -137,7 +163,7 @@ class Pipeline:
             raise SourceError(f"Two sources both have a viewer named '{join.viewer}': rename one.")
         if len(self.viewers) >= MAX_VIEWERS:
             raise SourceError(f"A session holds at most {MAX_VIEWERS:,} viewers: divide them between runs.")
-        viewer = Viewer(len(self.viewers), join, self.settings, self._audience)
+        viewer = Viewer(len(self.viewers), join, self.settings, self._audience, self.visits)
         if join.cohort:
             self._audience.expect_revisions()
         elif self._everyone and self._everyone[-1].join.cohort:
@@ -154,6 +180,8 @@ class Pipeline:
         if viewer.state == ENDED:
             return []
         messages = viewer.close()
+        if quiet_s == math.inf:
+            messages += self.visits.end([viewer.join.viewer])
         self._windows.collect(viewer)
         viewer.state = state
         viewer.promised = math.inf if quiet_s == math.inf else viewer.points.watermark + quiet_s
@@ -161,9 +189,7 @@ class Pipeline:
         return messages + self._close_frames() + self._report(viewer)
 
     def _report(self, viewer: Viewer) -> list[Message]:
-        return [
-            *viewer.quality.report(viewer.detector.counts(), viewer.state, self._audience.late[viewer.number])
-        ]
+        return [*viewer.quality.report(viewer.detector.counts(), viewer.state, self.late(viewer))]
 
     def _close_frames(self) -> list[Message]:
         if not self._audience.pending.count:

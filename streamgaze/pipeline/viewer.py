@@ -2,6 +2,8 @@
 
 import math
 
+from streamgaze.areas.looks import looks_of
+from streamgaze.areas.visits import Visits
 from streamgaze.detect.detector import Detector
 from streamgaze.frames.audience import Audience
 from streamgaze.frames.points import PointGatherer
@@ -14,16 +16,19 @@ from streamgaze.settings import Settings
 
 
 class Viewer:
-    def __init__(self, number: int, join: Join, settings: Settings, audience: Audience) -> None:
+    def __init__(
+        self, number: int, join: Join, settings: Settings, audience: Audience, visits: Visits
+    ) -> None:
         self.number, self.join = number, join
         self.state = WAITING
+        self.first_time = math.inf
         self.points = PointGatherer(number, join, audience.stimuli[0], audience.pending)
         # The session time before which no more samples will come.
         self.promised = -math.inf if join.quiet_until is None else join.quiet_until
         self.quality = QualityMeter(join.viewer)
         self.detector = Detector(join.screen, settings.detector, join.viewer, self.points.read, self._follow)
         self.arrows: list[tuple[MergedSaccade, float]] = []  # new ones, with their session time
-        self._stimuli = audience.stimuli
+        self._stimuli, self._visits = audience.stimuli, visits
         self._merger = Merger(join.viewer, join.screen, settings.merger)
         self._reported, self._origin = -math.inf, join.origin
         self._take = -2
@@ -56,8 +61,10 @@ class Viewer:
         return View(self.join.viewer, t, shown.name if shown else None, *playback, size, rect, screen)
 
     def video_time(self, time: float) -> float:
+        """Without a timeline, it counts from the first sample."""
         span = self.points.timeline.at(time)
-        return span.position + (time - span.start if span.playing and span.start > -math.inf else 0.0)
+        start = span.start if span.start > -math.inf else self.first_time
+        return span.position + (time - start if span.playing or span.start == -math.inf else 0.0)
 
     def report_is_due(self) -> bool:
         if self.points.watermark < self._reported + REPORT_EVERY_S or self.points.watermark == -math.inf:
@@ -68,7 +75,7 @@ class Viewer:
         return True
 
     def _follow(self, messages: list[Message]) -> list[Message]:
-        """Add the merged saccades that these events complete."""
+        """Add the merged saccades and the visits to areas that these events complete."""
         merged: list[MergedSaccade] = []
         for message in messages:
             if isinstance(message, Fixation):
@@ -85,7 +92,19 @@ class Viewer:
             origin = self.points.origin
             self.arrows += [(arrow, arrow.offset - origin) for arrow in merged]
             messages += merged
+        if messages and self._visits.wanted:
+            messages += self._visit(messages)
         return messages
+
+    def _visit(self, messages: list[Message]) -> list[Message]:
+        timeline, origin = self.points.timeline, self.points.origin
+        return [
+            message
+            for event in messages
+            if isinstance(event, Fixation | Pursuit)
+            for look in looks_of(event, timeline, origin, self.first_time, self._stimuli)
+            for message in self._visits.add(look)
+        ]
 
     def _add_stop(self, look: Fixation | Pursuit) -> list[MergedSaccade]:
         origin, timeline = self.points.origin, self.points.timeline
@@ -100,7 +119,10 @@ class Viewer:
                 if isinstance(look, Pursuit)
                 else [(look.x, look.y)] * 2
             )
+            look.stimulus = self._stimuli[first.stimulus].name
+            look.stimulus_t = self.video_time(max(look.onset - origin, first.start))
+            look.stimulus_x, look.stimulus_y = first.to_stimulus(look.x, look.y)
             arrival = Stop(look.onset, start, first.to_stimulus(*start))
             departure = Stop(look.offset, end, first.to_stimulus(*end))
-            merged += self._merger.add(arrival, departure, self._stimuli[first.stimulus].name)
+            merged += self._merger.add(arrival, departure, look.stimulus)
         return merged

@@ -11,7 +11,7 @@ import msgspec
 
 from streamgaze.device import Device
 from streamgaze.errors import NotARecordingError, SourceError
-from streamgaze.inputs import Announce, Chunk, Health, Input, Join, Mark, Note, Playback
+from streamgaze.inputs import Announce, Chunk, Health, Input, Join, Mark, Note, Playback, SetAreas
 from streamgaze.record.format import (
     FORMAT_VERSION,
     MAX_BATCH_BYTES,
@@ -20,7 +20,7 @@ from streamgaze.record.format import (
     array_from_bytes,
     is_recording,
 )
-from streamgaze.recording import Recording, Session, Spool
+from streamgaze.recording import Recording, Session, Showing, Spool
 from streamgaze.screen import ScreenSettings
 from streamgaze.settings import Settings, checked
 from streamgaze.sources import StoredSource
@@ -56,10 +56,11 @@ def first_header(addresses: Sequence[str]) -> Header | None:
 def read_recording(path: Path, spool: Spool, advance: Callable[[int], None]) -> list[Recording]:
     header, batches = _open(path, advance)
     recordings: dict[str, Recording] = {}
-    shared: list[Input] = []
+    shared: list[Mark | Playback] = []
     missing: dict[str, int] = {}
     remarks: list[str] = []
     cohort: set[str] = set()
+    drawn: SetAreas | None = None
     for item in (item for batch in batches for item in batch.inputs):
         if isinstance(item, Join) and item.cohort:
             cohort.add(item.viewer)  # kept for --as-live; the cohort's own files have the same samples
@@ -75,6 +76,8 @@ def read_recording(path: Path, spool: Spool, advance: Callable[[int], None]) -> 
             recordings[item.viewer].markers.append((item.t, item.text))
         elif isinstance(item, Mark | Playback):
             shared.append(item)
+        elif isinstance(item, SetAreas):
+            drawn = item
         elif isinstance(item, Note) and item.text == CUT_SHORT:
             remarks.append(CUT_SHORT)
     for name, count in missing.items():
@@ -84,6 +87,9 @@ def read_recording(path: Path, spool: Spool, advance: Callable[[int], None]) -> 
     if not (found := [recording for recording in recordings.values() if recording.samples]):
         raise NotARecordingError("no tracker sent a sample while it was recorded.")
     found[0].notes += remarks
+    if drawn and found[0].session:
+        at_start = checked(header.settings, Settings).areas
+        found[0].session = found[0].session._replace(drawn=(at_start, drawn.areas))
     return found
 
 
@@ -116,7 +122,9 @@ class AsLive(StoredSource):
         return inputs
 
 
-def _begin(news: Announce | Join, header: Header, path: Path, spool: Spool, shared: list[Input]) -> Recording:
+def _begin(
+    news: Announce | Join, header: Header, path: Path, spool: Spool, shared: list[Mark | Playback]
+) -> Recording:
     if isinstance(news, Announce):
         device, offset = header.with_geometry(news.viewer, news.device), news.clock_offset_s
     else:
@@ -126,7 +134,9 @@ def _begin(news: Announce | Join, header: Header, path: Path, spool: Spool, shar
         news.viewer, path, spool, format="streamgaze", unit=device.unit, origin=device.origin
     )
     recording.scene, recording.stated, recording.given = device.scene, device.stated, device.given
-    recording.session = Session(news.viewer, news.origin, news.since, offset, shared)
+    settings = checked(header.settings, Settings)
+    showing = Showing(header.stimulus.name, settings.stimulus.rect, settings.frames.video_start)
+    recording.session = Session(news.viewer, news.origin, news.since, offset, shared, showing)
     return recording
 
 

@@ -9,26 +9,39 @@ import numpy as np
 import polars as pl
 
 from streamgaze.messages import (
+    AreaEnter,
+    AreaLeave,
     Blink,
     Cluster,
     Event,
     Fixation,
     Frame,
+    KeyMoment,
     Marker,
     MergedSaccade,
     Message,
+    Moment,
+    MomentsReset,
     Notice,
     Pursuit,
     Reset,
     Saccade,
+    ScatterPeak,
+    Settings,
 )
 from streamgaze.pipeline.core import Pipeline
-from streamgaze.results.tables import Table, schema_of, write_csv
+from streamgaze.results.areas import AreaResults
+from streamgaze.results.context import notices_table, placed_markers, stimuli_table
+from streamgaze.results.quality import quality_table
+from streamgaze.results.tables import Table, schema_of, write_table
 from streamgaze.saccades.options import ClusterSettings
 from streamgaze.saccades.window import label_segments, summarise
 from streamgaze.sources import StoredSource, flat_out
 
-FILES = ("events.csv", "saccades.csv", "clusters.csv", "frames.csv", "markers.csv", "settings.toml")
+TABLES = (
+    *("events", "saccades", "clusters", "frames", "markers", "quality", "key_moments", "scatter_peaks"),
+    *("areas", "transitions", "area_shapes", "stimuli", "notices"),
+)
 
 
 def replay_flat_out(
@@ -41,13 +54,15 @@ def replay_flat_out(
 class Results:
     """Collects the final messages, and writes them as tables."""
 
-    def __init__(self, pipeline: Pipeline) -> None:
+    def __init__(self, pipeline: Pipeline, find_areas: bool = False) -> None:
         self.counts: Counter[str] = Counter()
         self.notices: list[Notice] = []
         self._pipeline = pipeline
+        self._areas = AreaResults(pipeline, find_areas)
         self._events = Table({"type": pl.String, **schema_of(Fixation, Saccade, Pursuit, Blink)})
         self._saccades = Table(schema_of(MergedSaccade))
         self._frames = Table(schema_of(Frame))
+        self._moments: list[Moment] = []
         self._markers = Table(schema_of(Marker))
 
     def add(self, messages: list[Message]) -> None:
@@ -63,7 +78,17 @@ class Results:
                 groups[self._markers, message.viewer or ""].append(message)
             elif type(message) is Notice:
                 self.notices.append(message)
+            elif isinstance(message, Moment):
+                self._moments.append(message)
+            elif type(message) is MomentsReset:
+                self._moments = [moment for moment in self._moments if moment.stimulus != message.stimulus]
+            elif isinstance(message, AreaEnter | AreaLeave):
+                self._areas.tally.add(message)
+            elif type(message) is Settings:
+                self._areas.note_areas()
             elif type(message) is Reset:
+                self._areas.reset()
+                self._moments.clear()
                 self._frames.close()
                 self._frames = Table(schema_of(Frame))
         for (table, group), rows in groups.items():
@@ -71,20 +96,33 @@ class Results:
                 table.add(group, rows)
         self.counts.update([message.type for message in messages])
 
-    def write(self, folder: Path) -> None:
+    def write(self, folder: Path, suffix: str) -> None:
         settings = self._pipeline.settings
         saccades, clusters = _clustered(pl.concat(self._saccades.batches()), settings.clusters)
         frames = pl.concat(self._frames.batches()).unique(["stimulus", "frame"], keep="last")
         frames = frames.sort("stimulus", "frame")
         self.counts["cluster"], self.counts["frame"] = len(clusters), len(frames)
-        write_csv(folder / "events.csv", self._events.batches())
-        write_csv(folder / "saccades.csv", [saccades])
-        write_csv(folder / "clusters.csv", [clusters])
-        write_csv(folder / "frames.csv", [frames])
-        write_csv(folder / "markers.csv", self._markers.batches())
+        moments = [[_rows_of(kind, self._moments)] for kind in (KeyMoment, ScatterPeak)]
+        self.counts["key_moment"] = len(moments[0][0])
+        markers = placed_markers(pl.concat(self._markers.batches()), self._pipeline)
+        tables = (self._events.batches(), [saccades], [clusters], [frames], [markers])
+        summaries = (
+            [quality_table(self._pipeline)],
+            *moments,
+            *([t] for t in self._areas.tables(self.notices)),
+            [stimuli_table(self._pipeline)],
+            [notices_table(self.notices)],
+        )
+        for name, batches in zip(TABLES, (*tables, *summaries), strict=True):
+            write_table(folder / f"{name}.{suffix}", batches)
         (folder / "settings.toml").write_bytes(settings.as_toml())
         for table in (self._events, self._saccades, self._frames, self._markers):
             table.close()
+
+
+def _rows_of(kind: type[Moment], moments: list[Moment]) -> pl.DataFrame:
+    rows = [msgspec.structs.astuple(moment) for moment in moments if type(moment) is kind]
+    return pl.DataFrame(rows, schema_of(kind), orient="row").sort("stimulus", "onset")
 
 
 def _clustered(saccades: pl.DataFrame, settings: ClusterSettings) -> tuple[pl.DataFrame, pl.DataFrame]:

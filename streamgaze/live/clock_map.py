@@ -1,15 +1,12 @@
-"""Our clock, and mapping each device's clock onto it."""
+"""Map a device's clock onto ours."""
 
-import time
 from collections import deque
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
-
-now = time.perf_counter
+from streamgaze.device import Floats
+from streamgaze.inputs import OUT_OF_ORDER_S
 
 SETTLE_S = 0.25  # samples are held this long while an unknown offset is estimated
 JUMP_S = 1.0
@@ -60,6 +57,8 @@ class ClockMap:
         elif self.offset is None or self._held or step < -JUMP_S / 2 or self._leaps(piece, step, elapsed):
             self._held.append(piece)
             return self.release(piece.arrived)
+        if len(piece.t) > 2:  # the cleaner deals with a lone stray
+            piece = self._without_strays(piece, last_t, self.offset)
         self._last_t, self._last_arrival = last_t, piece.arrived
         self._least_delay = min(self._least_delay, piece.arrived - last_t)
         if piece.arrived - self._slewed_at >= SLEW_EVERY_S:
@@ -79,10 +78,21 @@ class ClockMap:
         else:
             new = min(piece.delay for piece in held if piece.delay > usual.delay - JUMP_S)
             self.foreign = self._measured is not None
+        if old is not None and abs(new - old) < JUMP_S / 2:
+            held = [self._without_strays(piece, usual.t.item(-1), old) for piece in held]
         self.offset, self._last_t, self._last_arrival = new, float(held[-1].t[-1]), held[-1].arrived
         self._delays.clear()
         self._least_delay = float("inf")
         return [part for piece in held for part in _divided(piece, new if old is None else old, new)]
+
+    def _without_strays(self, piece: Piece, reached: float, offset: float) -> Piece:
+        """Stamps from the future would close all frames up to then. Out of order, they are dropped and counted."""
+        limit = max(reached, piece.arrived - offset) + JUMP_S
+        if piece.t.max() <= limit:
+            return piece
+        stray = piece.t > limit
+        latest = np.maximum.accumulate(np.where(stray, self._last_t, piece.t))
+        return piece._replace(t=np.where(stray, latest - OUT_OF_ORDER_S, piece.t))
 
     def _leaps(self, piece: Piece, step: float, elapsed: float) -> bool:
         """Whether the stamps skip more time than has passed, into the future. A backlog does neither."""
