@@ -275,7 +275,7 @@ def check_merger(audience, screen, settings):
     messages = analyse(audience, settings, screen=screen)
     parts = []
     for name in audience:
-        own = [message for message in messages if message.type != "frame" and message.viewer == name]
+        own = [message for message in messages if getattr(message, "viewer", None) == name]
         found = [(m.onset, m.offset, m.x0, m.y0, m.x1, m.y1, m.parts) for m in of_type(own, "merged_saccade")]
         assert found == merged_saccades(of_type(own, "fixation", "saccade", "blink"), screen, settings.merger)
         parts += [arrow[-1] for arrow in found]

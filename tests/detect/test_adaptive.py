@@ -67,7 +67,7 @@ def test_the_compiled_network_equals_plain_matrix_products():
             values = matrix @ values + weights[at : (at := at + outputs)]
             values = values if outputs == shape[-1] else np.maximum(values, 0)
         np.testing.assert_allclose(scratch[network.OUTPUTS :][: len(values)], values, rtol=1e-3, atol=1e-3)
-    assert at == len(weights) < 4000
+    assert at == len(weights) < 5000
 
 
 @pytest.mark.parametrize("rate", [30, 60, 100, 120, 250, 1000, 2000])

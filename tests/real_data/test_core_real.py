@@ -4,6 +4,7 @@ from gaze_cases import IVT
 from references import VARIANTS, check_fixations, check_frames, check_merger
 
 import streamgaze as sg
+from streamgaze.detect.options import DETECTORS
 from streamgaze.settings import Settings
 
 SCREENS = {
@@ -33,3 +34,10 @@ def test_merger_and_frames_match_the_plain_references(data):
     viewers, screen = audience(data / "gazecom/street", 15, 5000), SCREENS["gazecom/street"]
     assert max(check_merger(viewers, screen, Settings(detector=IVT))) > 1
     assert sum(frame.accepted for frame in check_frames(viewers, screen, Settings(), 29.97)) > 100
+
+
+@pytest.mark.parametrize("name", DETECTORS)
+def test_the_clocks_zero_changes_no_label(data, name):
+    for t, x, y in audience(data / "gazecom/street", 12, 5000).values():
+        labels = [sg.label_samples(t + zero, x, y, SCREENS["gazecom/street"], name) for zero in (0, 7654.321)]
+        np.testing.assert_array_equal(*labels)

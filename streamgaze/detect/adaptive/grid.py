@@ -66,8 +66,14 @@ def level(z: complex, floor: float) -> float:
 
 
 @inlined
+def ticks_in(seconds: float) -> int:
+    """Half a tick goes up, however the stamps were rounded."""
+    return int(seconds * (1 / TICK_S) + 0.501)
+
+
+@inlined
 def tick_of(s: Record, t: float) -> int:
-    return int(s.first_tick + (t - s.grid_t) * (1 / TICK_S) + 0.5)
+    return int(s.first_tick + ticks_in(t - s.grid_t))
 
 
 @streaming_kernel
@@ -84,7 +90,7 @@ def begin(grid: Records, s: Record, row: Record) -> None:
 def extend(grid: Records, s: Record, t: float, h: float, v: float, interval: float) -> None:
     step, start = t - s.last_t, complex(s.last_h, s.last_v)
     slope = scaled(complex(h, v) - start, 0.5 / max(step, 1e-9))
-    filled = step > 1.6 * interval + 0.002
+    filled = step > 1.6 * interval + 0.0021
     for tick in range(s.ticks, s.first_tick + int((t - s.grid_t) * (1 / TICK_S) + 1e-3) + 1):
         into = (tick - s.first_tick) * TICK_S - (s.last_t - s.grid_t)
         s.filled_s += filled * TICK_S

@@ -12,14 +12,25 @@ from streamgaze.detect.adaptive import drift, grid, motion, network, onset, runs
 from streamgaze.detect.adaptive.network import DRIFT, MOTION, OUTPUTS, Singles
 from streamgaze.detect.classifier import Classifier
 from streamgaze.detect.options import AdaptiveOptions
-from streamgaze.detect.samples import END, FILLED, FIXATION, MEASURED, OTHER, PADDED, PSO, PURSUIT, SACCADE
+from streamgaze.detect.samples import (
+    END,
+    FILLED,
+    FIXATION,
+    MEASURED,
+    OTHER,
+    PADDED,
+    PSO,
+    PURSUIT,
+    SACCADE,
+    SLACK_S,
+)
 from streamgaze.kernels import Floats, Record, Records, inlined, layout, state, streaming_kernel
 
-HORIZON_S = 0.24
+HORIZON_S = 0.24 + SLACK_S
 BRIDGED_S = 0.085  # the longest step that is no loss, by default and at 30 Hz
 LONGEST_STEP_S = 0.6  # more would overrun the grid
 DECIDE_EVERY = 10  # ticks
-HOLD_S = 0.1  # fixation and pursuit each last this long, before and after a change between them
+HOLD_S = 0.1 - SLACK_S  # fixation and pursuit each last this long, before and after a change between them
 RESOLVE = 0.5  # how sure the network must be to make such a change, as log odds
 
 _STATE = layout(

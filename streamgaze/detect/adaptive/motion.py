@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from streamgaze.detect.adaptive.grid import TICK_S, at, dot, level, mean, scaled
+from streamgaze.detect.adaptive.grid import at, dot, level, mean, scaled, ticks_in
 from streamgaze.detect.adaptive.network import OUTPUTS, Singles, rough_log
 from streamgaze.kernels import Record, Records, inlined
 
@@ -69,7 +69,7 @@ def describe(grid: Records, s: Record, tick: int, step_s: float, interval_s: flo
         squashed(dot(here - before, direction), 0.5),
     )
     out[45] = level(here - before, 0.003)
-    last = tick - min(int(step_s * (1 / TICK_S) + 0.5), 40)
+    last = tick - min(ticks_in(step_s), 40)
     out[46] = level(here - mean(grid, last - 1, last + 1), 0.003)
     out[47], out[48] = newest.fine_noise, newest.middle_noise
     out[49], out[50] = rough_log(max(interval_s, 0.004)), rough_log(max(step_s, 0.004))
@@ -101,7 +101,7 @@ def verdict(scratch: Singles, blur: float) -> int:
 @inlined
 def is_plain_leap(grid: Records, tick: int, step_s: float) -> bool:
     """Whether gaze got here far faster than any noise or pursuit. No network is trusted to deny that."""
-    last = tick - min(max(int(step_s * (1 / TICK_S) + 0.5), 1), 40)
+    last = tick - min(max(ticks_in(step_s), 1), 40)
     speed = level(mean(grid, tick, tick + 1) - mean(grid, last - 1, last), 0.0) - 2 * rough_log(
         max(step_s, 0.004)
     )

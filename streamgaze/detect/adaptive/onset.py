@@ -1,13 +1,14 @@
 """The early notice of a saccade, from the newest samples alone."""
 
 from streamgaze.detect.adaptive.grid import FINE, MIDDLE, at, dot
+from streamgaze.detect.samples import SLACK_S
 from streamgaze.kernels import Record, Records, inlined
 
 FLOATS = "alarm_t "
 INTS = "alarms "
 _SLOWEST_LEVEL = 9.3  # 25 deg/s
 _ABOVE_NOISE = 3.4  # 3.2 times its speed
-_QUIET_S = 0.03  # since the last fast sample, or an oscillation would be announced too
+_QUIET_S = 0.03 - SLACK_S  # since the last fast sample, or an oscillation would be announced too
 
 
 @inlined

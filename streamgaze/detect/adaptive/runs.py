@@ -3,15 +3,16 @@
 import math
 
 from streamgaze.detect.adaptive import grid
-from streamgaze.detect.samples import FIXATION, OTHER, PADDED, PSO, SACCADE
+from streamgaze.detect.samples import FIXATION, OTHER, PADDED, PSO, SACCADE, SLACK_S
 from streamgaze.kernels import Record, Records, inlined, streaming_kernel
 
-SHORTEST_FAST_S = 0.007
-SHORTEST_LOOK_S = 0.04
-STEADY_S = 0.05  # slow gaze next to a loss must last this long
-LONGEST_SWING_S = 0.06
-LONGEST_MOVE_S = 0.25
-LEAP_LEVEL, LONGEST_LEAP_S = math.log2(0.8**2), 0.05
+# With the slack, whole-millisecond stamps give the same events on any clock.
+SHORTEST_FAST_S = 0.007 - SLACK_S
+SHORTEST_LOOK_S = 0.04 - SLACK_S
+STEADY_S = 0.05 - SLACK_S  # slow gaze next to a loss must last this long
+LONGEST_SWING_S = 0.06 - SLACK_S
+LONGEST_MOVE_S = 0.25 - SLACK_S
+LEAP_LEVEL, LONGEST_LEAP_S = math.log2(0.8**2), 0.05 + SLACK_S
 SWING_INTERVAL_S = 0.0105  # a slower tracker cannot show an oscillation
 
 
