@@ -135,7 +135,7 @@ def _projection_clusters(_, h, v, interval, o):
 
 
 def _mst_clusters(t, h, v, interval, o):
-    _, point_of_row = np.unique(np.floor((t + SLACK) / o.point_s), return_inverse=True)
+    _, point_of_row = np.unique(np.floor(t / o.point_s), return_inverse=True)
     means = [np.bincount(point_of_row, axis) / np.bincount(point_of_row) for axis in (h, v)]
     squares = pdist(np.rint(np.column_stack(means) * 1e5), "sqeuclidean")
     lengths = squareform(np.sqrt(squares))
@@ -162,7 +162,8 @@ def _mst_clusters(t, h, v, interval, o):
 
 def _sliced(cluster_window, t, h, v, usual, o):
     gap = o.slice_gap_s + SLACK
-    margin, spans, k = max(gap, 0.15), [], 0
+    t = t - t[0] + 3 * SLACK
+    margin, spans, k = max(gap, 0.15 + SLACK), [], 0
     while k < len(t):
         commit_end = max((math.floor(t[k] / 0.2) + 1) * 0.2, t[k])
         window = (t[k] - t <= margin) & (t <= commit_end + margin)

@@ -64,7 +64,7 @@ def _average(ring: Records, s: Record, points: Records, point_of_row: Ints) -> i
     count, current = 0, math.nan
     for k in range(s.head - s.tail):
         row = ring[(s.tail + k) & (len(ring) - 1)]
-        slot = np.floor((row.t + SLACK_S) / s.point_s)
+        slot = np.floor((row.t - s.zero) / s.point_s)
         if slot != current:
             points[count].h, points[count].v, points[count].rows = 0.0, 0.0, 0
             count, current = count + 1, slot

@@ -1,5 +1,6 @@
 """Online time slicing for methods that cluster positions: short windows on a fixed grid of event time.
 
+The grid starts with each unbroken stretch of data, so that the zero of the clock affects nothing.
 Each window commits only the rows of its middle part, and sees far enough to either side to tell whether
 gaze returns to a cluster within the longest gap.
 """
@@ -8,15 +9,15 @@ import math
 
 from streamgaze.detect import classifier
 from streamgaze.detect.classifier import begin, extend
-from streamgaze.detect.samples import FILLED
+from streamgaze.detect.samples import FILLED, SLACK_S
 from streamgaze.kernels import Ints, Record, Records, inlined, streaming_kernel
 
 COMMIT_S = 0.2
 MIN_MARGIN_S = 0.15
 NOISE = -1
 
-WINDOW_FLOATS = classifier.GROWTH_FLOATS + "slice_gap commit_end "
-WINDOW_INTS = classifier.GROWTH_INTS + "tail head "
+WINDOW_FLOATS = classifier.GROWTH_FLOATS + "slice_gap commit_end zero "
+WINDOW_INTS = classifier.GROWTH_INTS + "tail head unbroken_from "
 
 
 @streaming_kernel
@@ -26,12 +27,14 @@ def find_window(ring: Records, s: Record, settled: int) -> bool:
     while s.next < settled and ring[s.next & mask].kind > FILLED:
         s.growing = False
         s.next += 1
-        s.tail = s.head = s.next
+        s.tail = s.head = s.unbroken_from = s.next
     if s.next == settled:
         return False
     t = ring[s.next & mask].t
-    s.commit_end = max((math.floor(t / COMMIT_S) + 1) * COMMIT_S, t)
-    margin = max(s.slice_gap, MIN_MARGIN_S)
+    if s.next == s.unbroken_from:
+        s.zero = t - 3 * SLACK_S  # so that no stamp of whole milliseconds falls on an edge
+    s.commit_end = max(s.zero + (math.floor((t - s.zero) / COMMIT_S) + 1) * COMMIT_S, t)
+    margin = max(s.slice_gap, MIN_MARGIN_S + SLACK_S)
     while (
         s.head < settled
         and ring[s.head & mask].kind <= FILLED
