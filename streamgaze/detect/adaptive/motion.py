@@ -100,12 +100,19 @@ def verdict(scratch: Singles, blur: float) -> int:
 
 @inlined
 def is_plain_leap(grid: Records, tick: int, step_s: float) -> bool:
-    """Whether gaze got here far faster than any noise or pursuit. No network is trusted to deny that."""
+    """Whether gaze got here in a way that no noise or pursuit would. No network is trusted to deny that."""
     last = tick - min(max(ticks_in(step_s), 1), 40)
-    speed = level(mean(grid, tick, tick + 1) - mean(grid, last - 1, last), 0.0) - 2 * rough_log(
-        max(step_s, 0.004)
+    left, landed = mean(grid, last - 1, last), mean(grid, tick, tick + 1)
+    length = level(landed - left, 0.0)
+    speed = length - 2 * rough_log(max(step_s, 0.004))
+    if speed <= at(grid, tick).fine_noise + 7:
+        return False
+    # At a low rate a saccade need not look fast, but it is a degree or more between two rests.
+    around = max(
+        level(left - mean(grid, last - 17, last - 16), 0.0),
+        level(mean(grid, tick + 16, tick + 17) - landed, 0.0),
     )
-    return bool(speed > max(_LEAP_LEVEL, at(grid, tick).fine_noise + 7))
+    return bool(speed > _LEAP_LEVEL or length > max(0.0, around + 6))
 
 
 @inlined

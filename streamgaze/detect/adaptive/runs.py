@@ -45,7 +45,12 @@ def _end_run(ring: Records, s: Record, t: float, following: int) -> None:
             label = OTHER
     elif label == OTHER and earlier == following == FIXATION and lasted < SHORTEST_LOOK_S / 2:
         label = FIXATION
-    elif label == OTHER and earlier == FIXATION and following == SACCADE and lasted < SHORTEST_LOOK_S / 2:
+    elif (
+        label == OTHER
+        and earlier in (FIXATION, SACCADE)
+        and following == SACCADE
+        and lasted < SHORTEST_LOOK_S / 2
+    ):
         label = SACCADE
     elif label != FIXATION and lasted < SHORTEST_FAST_S:
         label = following if label == PSO or earlier == OTHER else earlier
