@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from streamgaze.detect.adaptive.grid import TICK_S, at, dot, level, mean, scaled
+from streamgaze.detect.adaptive.grid import at, dot, level, mean, scaled, ticks_in
 from streamgaze.detect.adaptive.network import OUTPUTS, Singles, rough_log
 from streamgaze.kernels import Record, Records, inlined
 
@@ -17,10 +17,10 @@ _FINE_ALONG = np.array([-10, -7, -5, -3, -1, 1, 3, 6])
 _MIDDLE_SPEEDS = np.array([-24, -18, -13, -8, -4, 0, 4, 8, 13, 20])
 _MIDDLE_ALONG = np.array([-16, -10, -5, 0, 5, 10])
 _COARSE_SPEEDS = np.array([-32, -20, -10, 0, 8, 16])
-_SLOW_ODDS = (0.85, 0.55)  # in clean data, and where noise or a low rate blurs the edges of saccades
-_BLURRED = 8.0
-_LEAP_LEVEL = math.log2(120.0**2)
-_CALM_LEVEL = math.log2(15.0**2)
+_SLOW_ODDS = (1.05, 0.55)  # in clean data, and where noise or a low rate blurs the edges of saccades
+_BLURRED = 8.5
+_LEAP_LEVEL = math.log2(180.0**2)
+_CALM_LEVEL = math.log2(12.0**2)
 
 
 @inlined
@@ -69,7 +69,7 @@ def describe(grid: Records, s: Record, tick: int, step_s: float, interval_s: flo
         squashed(dot(here - before, direction), 0.5),
     )
     out[45] = level(here - before, 0.003)
-    last = tick - min(int(step_s * (1 / TICK_S) + 0.5), 40)
+    last = tick - min(ticks_in(step_s), 40)
     out[46] = level(here - mean(grid, last - 1, last + 1), 0.003)
     out[47], out[48] = newest.fine_noise, newest.middle_noise
     out[49], out[50] = rough_log(max(interval_s, 0.004)), rough_log(max(step_s, 0.004))
@@ -100,12 +100,19 @@ def verdict(scratch: Singles, blur: float) -> int:
 
 @inlined
 def is_plain_leap(grid: Records, tick: int, step_s: float) -> bool:
-    """Whether gaze got here far faster than any noise or pursuit. No network is trusted to deny that."""
-    last = tick - min(max(int(step_s * (1 / TICK_S) + 0.5), 1), 40)
-    speed = level(mean(grid, tick, tick + 1) - mean(grid, last - 1, last), 0.0) - 2 * rough_log(
-        max(step_s, 0.004)
+    """Whether gaze got here in a way that no noise or pursuit would. No network is trusted to deny that."""
+    last = tick - min(max(ticks_in(step_s), 1), 40)
+    left, landed = mean(grid, last - 1, last), mean(grid, tick, tick + 1)
+    length = level(landed - left, 0.0)
+    speed = length - 2 * rough_log(max(step_s, 0.004))
+    if speed <= at(grid, tick).fine_noise + 7:
+        return False
+    # At a low rate a saccade need not look fast, but it is a degree or more between two rests.
+    around = max(
+        level(left - mean(grid, last - 17, last - 16), 0.0),
+        level(mean(grid, tick + 16, tick + 17) - landed, 0.0),
     )
-    return bool(speed > max(_LEAP_LEVEL, at(grid, tick).fine_noise + 7))
+    return bool(speed > _LEAP_LEVEL or length > max(0.0, around + 6))
 
 
 @inlined
