@@ -2,9 +2,9 @@
 
 import asyncio
 import math
-import time
 from collections.abc import Awaitable, Callable, Sequence
 
+from streamgaze.clock import now
 from streamgaze.messages import Message, Notice, Replay
 from streamgaze.sources import Emit, StoredSource
 
@@ -48,14 +48,14 @@ class Player:
     async def play(
         self, emit: Emit, keep_pace: Callable[[], Awaitable[None]], report: Callable[[Message], None]
     ) -> None:
-        clock, step, reported = time.monotonic(), TICK_S, -math.inf
+        clock, step, reported = now(), TICK_S, -math.inf
         while True:
             if self.turn.locked():
                 async with self.turn:
-                    clock, step = time.monotonic(), TICK_S
+                    clock, step = now(), TICK_S
             if (upcoming := min(source.next_time() for source in self.sources)) == math.inf:
                 return
-            before, clock = clock, time.monotonic()
+            before, clock = clock, now()
             if not self.playing:
                 await asyncio.sleep(TICK_S)
                 continue
@@ -68,7 +68,7 @@ class Player:
                 reported = clock
                 report(self.status())
                 self._check_pace(report)
-            busy = time.monotonic() - clock
+            busy = now() - clock
             if behind := self.position < self._target:
                 step = min(max(step * min(BUSY_S / max(busy, 1e-4), 2), TICK_S), MAX_STEP_S)
             if self.speed == math.inf:
