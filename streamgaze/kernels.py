@@ -6,8 +6,6 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
-from numba.core.caching import FunctionCache
-from numba.core.runtime import rtsys
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
@@ -19,20 +17,8 @@ Record = Any
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
-class _QuickCache(FunctionCache):  # type: ignore[misc]
-    """Loads machine code without first importing the whole compiler and scipy, which takes twice as long."""
-
-    def load_overload(self, sig: object, target_context: object) -> object:
-        rtsys.initialize(target_context)
-        with self._guard_against_spurious_io_errors():
-            return self._load_overload(sig, target_context)
-        return None
-
-
 def _compiled(function: _Function, **options: bool) -> _Function:
-    dispatcher = numba.njit(nogil=True, error_model="numpy", **options)(function)
-    dispatcher._cache = _QuickCache(function)
-    return cast(_Function, dispatcher)
+    return cast(_Function, numba.njit(cache=True, nogil=True, error_model="numpy", **options)(function))
 
 
 def kernel(function: _Function) -> _Function:
