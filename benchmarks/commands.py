@@ -52,7 +52,8 @@ def measure(data: Path) -> list[Row]:
             for detector in ("ivt", "adaptive"):
                 flags = ("--detector", detector, "--fps", 29.97, "--no-report", "--overwrite", "--out", out)
                 ours = _seconds(*STREAMGAZE, "analyze", folder, *GEOMETRY, *flags)
-                work = f"`analyze --no-report` with `{detector}`, {viewers * seconds // 1000} M samples in {viewers} files"
+                size = f"{viewers * seconds // 1000} M samples in {viewers} files"
+                work = f"`analyze --no-report` with `{detector}`, {size}"
                 ratio = f"{theirs / ours:.1f}x (target 3x)"
                 rows.append(
                     (work, f"{ours:.2f} s", f"pymovements I-VT, {theirs:.2f} s", ratio, theirs / ours >= 3)

@@ -152,7 +152,7 @@ class _Track:
         while self._markers and (self._markers[-1][0] <= last_t or self.next_time == math.inf):
             inputs.append(Mark(*self._markers.pop(), self._name))
         if self.next_time == math.inf:
-            inputs.append(Leave(self._name))
+            inputs.append(Leave(self._name, self.recording.replaced))
         elif self.next_time - last_due > SILENCE_S and 0 <= last_t - before_t < SILENCE_S / 10:
             inputs.append(Silence(self._name, float(self.next_time - last_due)))
 

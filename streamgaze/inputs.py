@@ -84,6 +84,7 @@ class Leave(Input):
     """A viewer's data has ended."""
 
     viewer: str
+    replaced: bool = False  # they go on under another name, so this one no longer counts for the quorum
 
 
 class Mark(Input):

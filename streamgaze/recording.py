@@ -111,6 +111,7 @@ class Recording:
         self.stated = self.given = ScreenSettings()
         self.eyes = ""  # which were recorded and how they were combined, if the file tells
         self.session: Session | None = None
+        self.replaced = False  # as in `Leave`
         self.markers: list[tuple[float, str]] = []
         self.notes: list[str] = []
         self.samples = 0

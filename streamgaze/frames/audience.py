@@ -1,7 +1,7 @@
 """Close frames as the watermark passes them, and measure the audience's points in each."""
 
 import math
-from bisect import bisect_right, insort
+from bisect import bisect_left, bisect_right, insort
 from collections import Counter
 from collections.abc import Callable
 from itertools import pairwise
@@ -36,6 +36,7 @@ class Audience:
         self._settings = settings
         self._history: FrameHistory | None = None
         self._enrolled_since: list[float] = []
+        self._enrolled_until: list[float] = []
         self._closed = self._next_due = -math.inf
         self._known = 0
         self._next_frame = _UNKNOWN if midway else 0
@@ -47,6 +48,9 @@ class Audience:
 
     def enrol(self, since: float) -> None:
         insort(self._enrolled_since, since)
+
+    def discharge(self, until: float) -> None:
+        insort(self._enrolled_until, until)
 
     def expect_revisions(self) -> None:
         """Keep the points of the frames that close from now on."""
@@ -115,7 +119,11 @@ class Audience:
     def _in_sequence(self, points: Floats) -> list[Frame]:
         """A frame, after any that nobody had a sample in."""
         shown, number = int(points[0, p.STIMULUS]), int(points[0, p.FRAME])
-        enrolled, kinds = bisect_right(self._enrolled_since, self._closed), set(points[:, p.KIND].tolist())
+        enrolled = bisect_right(self._enrolled_since, self._closed) - bisect_left(
+            self._enrolled_until, self._closed
+        )
+        enrolled = max(enrolled, len(points))  # the frame in which one of them is replaced
+        kinds = set(points[:, p.KIND].tolist())
         if max(kinds) < p.PERSONAL:
             if number - self._next_frame <= MAX_EMPTY_S * (self.stimuli[0].fps or 0):
                 self._held += [

@@ -10,7 +10,7 @@ import numpy as np
 from streamgaze.clock import now
 from streamgaze.device import Device, Floats
 from streamgaze.errors import SourceError
-from streamgaze.inputs import Announce, Chunk, Health, Input, Mark, Note, Silence
+from streamgaze.inputs import Announce, Chunk, Health, Input, Leave, Mark, Note, Silence
 from streamgaze.live.clock_map import ClockMap, Piece
 from streamgaze.playback_markers import playback_in
 from streamgaze.screen import ScreenSettings
@@ -51,7 +51,7 @@ class Intake:
         if old:
             old.close()
             if old.announced:
-                self.add(Silence(old.name))
+                self.add(Leave(old.name, replaced=True))
             self.note("The device's set-up changed, so it goes on as a new viewer.", old.name)
         elif len(self.links) >= MAX_LINKS:
             raise SourceError(f"There are over {MAX_LINKS:,} live viewers: divide them between runs.")

@@ -128,7 +128,11 @@ class Pipeline:
                 return self._stop(self.viewers[name], SILENT, math.inf)
             case Silence(name, float(seconds)) if seconds > self.settings.detector.max_blink_s + 1e-3:
                 return self._stop(self.viewers[name], SILENT, seconds - 1e-3)
-            case Leave(name):
+            case Leave(name, replaced):
+                if replaced and self.viewers[name].join.on_stimulus:
+                    self._audience.discharge(
+                        self.viewers[name].detector.counts().last_t - self.viewers[name].points.origin
+                    )
                 return self._stop(self.viewers[name], ENDED, math.inf)
             case Mark():
                 return [Marker(item.t, item.text, item.viewer), *self._director.mark(item)]

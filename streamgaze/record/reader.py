@@ -11,7 +11,7 @@ import msgspec
 
 from streamgaze.device import Device
 from streamgaze.errors import NotARecordingError, SourceError
-from streamgaze.inputs import Announce, Chunk, Health, Input, Join, Mark, Note, Playback, SetAreas
+from streamgaze.inputs import Announce, Chunk, Health, Input, Join, Leave, Mark, Note, Playback, SetAreas
 from streamgaze.record.format import (
     FORMAT_VERSION,
     MAX_BATCH_BYTES,
@@ -70,6 +70,8 @@ def read_recording(path: Path, spool: Spool, advance: Callable[[int], None]) -> 
             recordings[item.viewer].append(item.t, item.x, item.y)
         elif isinstance(item, Announce | Join):
             recordings[item.viewer] = _begin(item, header, path, spool, shared)
+        elif isinstance(item, Leave):
+            recordings[item.viewer].replaced = item.replaced
         elif isinstance(item, Health):
             missing[item.viewer] = item.missing
         elif isinstance(item, Mark) and item.viewer in recordings:

@@ -8,9 +8,9 @@ import polars as pl
 import pytest
 import xlsxwriter
 from numpy.testing import assert_allclose
+
 from streamgaze.devices.files import sheets, text
 from streamgaze.devices.files.reading import read
-
 from streamgaze.errors import NotARecordingError, SourceError
 from streamgaze.screen import ScreenSettings
 

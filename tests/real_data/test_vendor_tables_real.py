@@ -1,4 +1,5 @@
 import pytest
+
 from streamgaze.devices.files.reading import read
 
 # format, samples, lost, duration in s, rate in Hz, first position, scene camera, screen width

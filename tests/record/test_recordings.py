@@ -10,7 +10,9 @@ from product import GEOMETRY, assert_feed_equals_tables, scanpath, stream, strea
 from rehearsed import SETTINGS, STIMULUS, batches, record
 
 import streamgaze as sg
+from streamgaze.device import Device
 from streamgaze.errors import OutputError, SourceError
+from streamgaze.inputs import Announce, Chunk, Leave
 from streamgaze.pipeline.core import Pipeline
 from streamgaze.record import writer
 from streamgaze.settings import Settings
@@ -142,3 +144,13 @@ def test_a_full_disk_is_announced_and_loses_nothing(tmp_path, monkeypatch, freed
             recorder.close()
     saved = tmp_path / "r" if freed else next(tmp_path.glob("*.mcap"))
     assert [recording.samples for recording in sg.read(saved)] == [400, 400, 300]
+
+
+@pytest.mark.parametrize("flags", [[], ["--as-live"]])
+def test_a_viewer_who_goes_on_under_another_name_counts_once(tmp_path, flags):
+    first, second = (scanpath(2, start=start).T.copy() for start in (0, 2))
+    inputs = [Announce("a", Device(), 0.0, 0.0, 0.0), Chunk("a", *first), Leave("a", replaced=True)]
+    inputs += [Announce("a-2", Device(), 0.0, 2.001, 0.0), Chunk("a-2", *second)]
+    streamgaze("analyze", record(tmp_path / "r.mcap", [inputs]), *flags, "--out", tmp_path / "out")
+    enrolled = [row["enrolled"] for row in table(tmp_path / "out", "frames")]
+    assert len(enrolled) == 100 and set(enrolled) == {"1"}
