@@ -65,8 +65,14 @@ def test_automatic_areas_recover_the_demos_still_objects(tmp_path):
     for shot, target in DEMO_SCENE.still_objects:
         (row,) = [r for r, c in zip(shapes, centres, strict=True) if math.dist(c, (target.x, target.y)) < 20]
         assert (float(row["start"]), float(row["end"])) == pytest.approx((shot.start_s, shot.end_s), abs=0.5)
-    # The one more is the centre, where the simulated viewers start.
-    assert len(shapes) <= len(DEMO_SCENE.still_objects) + 1
+    # Any other is brief: the centre, where the simulated viewers start, or a moving object just after a cut.
+    for row, centre in list(zip(shapes, centres, strict=True))[len(DEMO_SCENE.still_objects) :]:
+        start, end = float(row["start"]), float(row["end"])
+        places = [
+            (640, 360),
+            *(target.position((start + end) / 2) for target in DEMO_SCENE.shot_at(end).targets),
+        ]
+        assert end - start < 0.6 and min(math.dist(centre, place) for place in places) < 50
     rows = table(tmp_path, "areas")
     assert len(rows) == 26 * len(shapes) and {row["automatic"] for row in rows} == {"true"}
     assert np.median([float(row["dwell_s"]) for row in rows if row["area"] == "auto 1"]) > 1.5
