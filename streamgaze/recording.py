@@ -122,9 +122,8 @@ class Recording:
         self._earliest, self._latest = float("inf"), float("-inf")
         self._spool = spool or Spool()
         self._pieces: list[tuple[int, int]] = []  # offset in the spool, samples
-        self._in_order: list[
-            tuple[float, int]
-        ] = []  # last stamp and samples so far, until the clock goes back
+        # Each piece's last stamp and the samples up to it, until the clock goes back.
+        self._in_order: list[tuple[float, int]] = []
 
     def __repr__(self) -> str:
         return f"<Recording {self.name!r}: {self.samples} samples, {self.lost} lost>"
@@ -138,7 +137,7 @@ class Recording:
         valid = np.isfinite(rows[1]) & np.isfinite(rows[2])
         lost = count - int(np.count_nonzero(valid))
         if lost:
-            rows[1:, ~valid] = np.nan
+            rows[1:, np.flatnonzero(~valid)] = np.nan
         if self.first_valid is None and lost < count:
             first = valid.argmax()
             self.first_valid = (float(rows[1, first]), float(rows[2, first]))
@@ -153,9 +152,7 @@ class Recording:
         self._latest = max(self._latest, latest)
         self.samples += count
         self.lost += lost
-        for start in range(0, count, BLOCK_SAMPLES):
-            piece = np.ascontiguousarray(rows[:, start : start + BLOCK_SAMPLES])
-            self._pieces.append((self._spool.write(piece), piece.shape[1]))
+        self._pieces.append((self._spool.write(rows), count))
 
     def samples_before(self, stamp: float) -> int:
         """How many samples can be skipped unread on the way to this stamp."""
