@@ -8,6 +8,10 @@ import msgspec
 DEFAULT_PORT = 6555
 MAX_MESSAGE_BYTES = 64 << 10  # the longest real one, a calibration's result, has a few thousand
 MAX_DEPTH = 16
+MAX_LISTS = 100
+_SHORT_LINE_BYTES = (
+    2048  # too short to nest deeply. How deep the decoder would go depends on the Python version.
+)
 _M = TypeVar("_M")
 
 
@@ -101,7 +105,7 @@ class Splitter(Generic[_M]):
 
     def _take_lines(self, messages: list[_M]) -> None:
         lines, _, rest = self._pending.rpartition(b"\n")
-        if len(lines) <= MAX_MESSAGE_BYTES:
+        if max(map(len, lines.split(b"\n"))) <= _SHORT_LINE_BYTES:
             try:
                 messages += self._decoder.decode_lines(lines)
             except _UNREADABLE:
@@ -112,7 +116,8 @@ class Splitter(Generic[_M]):
         data, done = self._pending, 0
         starts = [start.start() for start in _START.finditer(data)]
         for start, limit in zip(starts, [*starts[1:], len(data)], strict=False):
-            if found := _OBJECT.match(data, start, min(limit, start + MAX_MESSAGE_BYTES)):
+            found = _OBJECT.match(data, start, min(limit, start + MAX_MESSAGE_BYTES))
+            if found and found[0].count(b"[") <= MAX_LISTS:
                 try:
                     messages.append(self._decoder.decode(found[0]))
                 except _UNREADABLE:
