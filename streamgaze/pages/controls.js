@@ -83,8 +83,11 @@ export class Controls {
 
   #showSettings(clusters) {
     if (clusters === this.#shownSettings) return;
+    for (const input of byId("clustering").elements) {
+      if (clusters[input.name] === this.#shownSettings?.[input.name]) continue; // the user may be typing in it
+      input[input.type === "checkbox" ? "checked" : "value"] = clusters[input.name];
+    }
     this.#shownSettings = clusters;
-    for (const input of byId("clustering").elements) input[input.type === "checkbox" ? "checked" : "value"] = clusters[input.name];
   }
 
   async #configure(input) {

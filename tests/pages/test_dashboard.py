@@ -131,6 +131,9 @@ def test_controls_change_the_feed_and_markup_stays_text(new_page, tmp_path):
         assert next_message(feed, "settings")["settings"]["clusters"]["directed"] is False
 
         window.fill("-1")
+        feed.send(json.dumps({"type": "configure", "clusters": {"min_size": 2}}))
+        expect(page.get_by_label("Least size")).to_have_value("2")
+        expect(window).to_have_value("-1")  # another's change leaves what is being typed
         window.press("Enter")
         expect(page.locator("#refusal")).to_contain_text("window_s")
         expect(window).to_have_value("7")
