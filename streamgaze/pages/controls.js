@@ -93,7 +93,8 @@ export class Controls {
   async #configure(input) {
     const value = { checkbox: input.checked, number: input.valueAsNumber }[input.type] ?? input.value;
     const { ok } = await this.ask({ type: "configure", clusters: { [input.name]: value } });
-    if (!ok) this.#shownSettings = null; // so the values in force come back
+    // An accepted value is shown already. After a refusal the values in force come back.
+    this.#shownSettings = ok ? { ...this.#shownSettings, [input.name]: value } : null;
   }
 
   async #mark() {
