@@ -17,7 +17,7 @@ from streamgaze.errors import OutputError, SourceError
 from streamgaze.kernels import Floats
 from streamgaze.messages import Notice
 from streamgaze.pipeline.admission import place
-from streamgaze.results.folder import refuse_to_overwrite, staged
+from streamgaze.results.folder import distinct_names, refuse_to_overwrite, staged
 from streamgaze.results.tables import write_table
 from streamgaze.scoring.codes import EMPTY, Codebook
 from streamgaze.scoring.measures import CLASSES, Coded, Labels, Score, classes_used, score, score_coders
@@ -112,15 +112,8 @@ def _read(
 
 def _plot_names(viewers: list[_Viewer]) -> list[str]:
     """Viewers' names as file names that are safe and distinct, on Windows too."""
-    names: dict[str, str] = {}
-    for viewer in viewers:
-        stem = name = "labels-" + re.sub(r"[^\w-]", "_", viewer.name)[:50]
-        copy = 1
-        while name.casefold() in names:
-            copy += 1
-            name = f"{stem}-{copy}"
-        names[name.casefold()] = f"{name}.png"
-    return list(names.values())
+    stems = ("labels-" + re.sub(r"[^\w-]", "_", viewer.name)[:50] for viewer in viewers)
+    return [f"{stem}.png" for stem in distinct_names(stems, "-")]
 
 
 def _plot(paths: list[Path], viewers: list[_Viewer], found: dict[str, list[Labels]]) -> None:

@@ -14,6 +14,7 @@ import polars as pl
 from streamgaze import __version__
 from streamgaze.errors import OutputError
 from streamgaze.recording import Recording
+from streamgaze.results.folder import distinct_names
 from streamgaze.results.samples import markers_of
 from streamgaze.results.tables import FORMULA_START
 from streamgaze.screen import Screen
@@ -60,16 +61,8 @@ def _label(text: str) -> str:
 
 
 def _subjects(names: Sequence[str]) -> list[str]:
-    """Distinct even on a disk that ignores letter case."""
-    subjects: dict[str, str] = {}
-    for number, name in enumerate(names, 1):
-        label = wanted = _label(re.sub("^sub-([^_]+).*", r"\1", name)) or f"{number:02}"
-        copies = 1
-        while label.lower() in subjects:
-            copies += 1
-            label = f"{wanted}n{copies}"
-        subjects[label.lower()] = f"sub-{label}"
-    return list(subjects.values())
+    labels = (_label(re.sub("^sub-([^_]+).*", r"\1", name)) or f"{n:02}" for n, name in enumerate(names, 1))
+    return [f"sub-{label}" for label in distinct_names(labels, "n")]
 
 
 def _write_samples(path: Path, recording: Recording, screen: Screen) -> Iterator[int]:

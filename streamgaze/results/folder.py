@@ -10,6 +10,18 @@ from pathlib import Path
 from streamgaze.errors import OutputError, StreamgazeError
 
 
+def distinct_names(wanted: Iterable[str], joint: str) -> list[str]:
+    """Namesakes get `joint` and a number, so that they differ even on a disk that ignores letter case."""
+    names: dict[str, str] = {}
+    for stem in wanted:
+        name, copy = stem, 1
+        while name.casefold() in names:
+            copy += 1
+            name = f"{stem}{joint}{copy}"
+        names[name.casefold()] = name
+    return list(names.values())
+
+
 def refuse_to_overwrite(folder: Path, names: Iterable[str]) -> None:
     if clashes := [name for name in names if (folder / name).exists()]:
         raise OutputError(f"{folder / clashes[0]} already exists: choose another --out, or add --overwrite.")
