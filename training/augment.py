@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.signal import lfilter
 
-RATES = (30, 30, 30, 50, 60, 60, 90, 120, 150, 200, 250, 300, 300, 500, 600, 1000, 2000)
+SLOW_RATES = (22, 30, 30, 30, 30, 40, 50, 60, 60, 60, 75, 90)
+FAST_RATES = (100, 120, 120, 150, 200, 250, 300, 300, 500, 600, 1000, 2000)
 
 
 class Example(NamedTuple):
@@ -28,13 +29,15 @@ def resampled(example: Example, rate: float, rng: np.random.RandomState) -> Exam
     )
 
 
-def degraded(example: Example, rng: np.random.RandomState) -> Example:
-    rate = rng.choice(RATES)
+def degraded(example: Example, rates: tuple[int, ...], rng: np.random.RandomState) -> Example:
+    rate = rng.choice(rates)
     example = resampled(example._replace(t=example.t * rng.lognormal(0, 0.06)), rate, rng)
     t, count = example.t, len(example.t)
     gaze = example.gaze * rng.lognormal(0, 0.1)
     gaze = gaze.conj() if rng.rand() < 0.5 else gaze
     size = _log_uniform(rng, 0.01, 0.35 if rate < 200 else 0.7)
+    if rate in SLOW_RATES and rng.rand() < 0.5:  # slow trackers are mostly cheap and noisy
+        size = _log_uniform(rng, 0.08, 0.6)
     swell = np.exp(rng.uniform(0, 0.6) * _wander(rng, t, 0.7).real)
     noise = _points(rng, count)
     if rng.rand() < 0.3:  # a tracker's own filter makes its noise smooth
@@ -52,7 +55,9 @@ def degraded(example: Example, rng: np.random.RandomState) -> Example:
             gaze[np.searchsorted(t, start) : np.searchsorted(t, start + _log_uniform(rng, 0.003, 0.15))] = (
                 np.nan
             )
-    return example._replace(gaze=gaze)
+    # Some trackers send nothing while they have lost the eye.
+    sent = np.isfinite(gaze) | (rng.rand() < 0.8)
+    return Example(t[sent], gaze[sent], example.labels[:, sent], example.saccades[:, sent])
 
 
 def _log_uniform(rng: np.random.RandomState, low: float, high: float) -> float:

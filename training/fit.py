@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import perceptron
-from augment import Example, degraded
+from augment import FAST_RATES, SLOW_RATES, Example, degraded
 from scipy.signal import lfilter
 
 sys.path.append(str(Path(__file__).parent.parent / "benchmarks"))
@@ -18,28 +18,28 @@ from common import Labelled, load
 from streamgaze import Detector, Screen
 from streamgaze.detect import adaptive
 from streamgaze.detect.adaptive import motion
-from streamgaze.detect.adaptive.network import DRIFT, MOTION
+from streamgaze.detect.adaptive.network import DRIFT, MOTION, SHAPES, STEPS, weights_of
 from streamgaze.detect.options import AdaptiveOptions
 from streamgaze.detect.samples import FIXATION, PSO, PURSUIT, SACCADE
 from streamgaze.simulation import random_scene, simulate_viewer
 
 WEIGHTS = Path(adaptive.__file__).with_name("weights.txt")
 SCREEN = Screen(2000, 2000, 200, 200, 60)
-# For each set: degraded copies of each recording, and its share in fitting each of the two networks.
+# For each set: degraded copies of each recording, and its share in learning motion and in learning drift.
 SETS = {
-    "lund2013/images": (36, 0.36, 0.3),
-    "lund2013/videos": (36, 0.26, 0.28),
+    "lund2013/images": (36, 0.36, 0.25),
+    "lund2013/videos": (36, 0.26, 0.25),
     "lund2013/dots": (24, 0.05, 0.02),
-    "gazecom/*": (3, 0.28, 0.28),
-    "simulated": (3, 0.04, 0.04),
-    "stares": (4, 0.01, 0.06),
+    "gazecom/*": (3, 0.28, 0.42),
+    "simulated": (3, 0.04, 0.03),
+    "swings": (4, 0.01, 0.02),
+    "stares": (4, 0.01, 0.03),
 }
 AS_RECORDED = 0.35  # the share of the recordings as they are
-MOTION_STEPS, DRIFT_STEPS = 70_000, 6_000
+# For each network: the rates that it meets, and how many times those copies it gets.
+COPIES = {MOTION: (FAST_RATES, 1), STEPS: (SLOW_RATES, 3), DRIFT: (SLOW_RATES + FAST_RATES, 1)}
+DRIFT_TEACHERS = 6
 PSO_LEEWAY = 0.2
-DRIFT_JITTER = (
-    0.25  # noise on its features, in standard deviations: few people's pursuits are soon learnt by heart
-)
 
 
 def example_of(recording: Labelled) -> Example:
@@ -79,6 +79,18 @@ def _staircase(rng: np.random.RandomState, name: str) -> Labelled:
     return Labelled(name, t, path.real, path.imag, 1 + np.searchsorted(times, t)[None] % 2, SCREEN)
 
 
+def swing(rng: np.random.RandomState) -> Labelled:
+    """Pursuit of a target that goes to and fro or round, as in a test of pursuit. The real sets have none."""
+    t, turns_hz = np.arange(3000) / 500, rng.uniform(0.15, 1.1)
+    reach = rng.uniform(4, 40) / (2 * np.pi * turns_hz) * np.radians(SCREEN.distance_px[0])
+    phase, roundness = 2 * np.pi * (turns_hz * t + rng.rand()), max(rng.uniform(-2, 1), 0)
+    path = (
+        min(reach, 150) * (np.cos(phase) + 1j * roundness * np.sin(phase)) * np.exp(2j * np.pi * rng.rand())
+    )
+    path += 1000 + 1000j + 0.1 * rng.standard_normal(2 * len(t)).view(complex)
+    return Labelled("swing", t, path.real, path.imag, np.full((1, len(t)), PURSUIT), SCREEN)
+
+
 def stare(recording: Labelled, rng: np.random.RandomState) -> Labelled:
     """A recording with most of its saccades cut out. In the real sets a long spell is nearly always a pursuit."""
     steps = np.diff(recording.x + 1j * recording.y)
@@ -94,14 +106,15 @@ def stare(recording: Labelled, rng: np.random.RandomState) -> Labelled:
     return Labelled(recording.name, t, path.real, path.imag, np.ones((1, len(t))), recording.screen)
 
 
-def traced(example: Example, weights: np.ndarray, network: int) -> tuple[np.ndarray, np.ndarray]:
+def traced(example: Example, weights: np.ndarray, shape: tuple) -> tuple[np.ndarray, np.ndarray]:
     """The samples at which the detector asked that network, and the features that it gave it."""
-    trace = np.full((2, len(example.t), MOTION[0]), np.nan, np.float32)
+    trace = np.full((len(SHAPES), len(example.t), MOTION[0]), np.nan, np.float32)
     options, angles = AdaptiveOptions(), np.radians(example.gaze.real) + 1j * np.radians(example.gaze.imag)
     x, y = (1000 + SCREEN.distance_px[0] * np.tan(axis) for axis in (angles.real, angles.imag))
     Detector(SCREEN, options, classifier=adaptive.create(options, weights, trace)).label_all(example.t, x, y)
-    rows = np.flatnonzero(np.isfinite(trace[network, :, 0]))
-    return rows, trace[network, rows, : (MOTION, DRIFT)[network][0]]
+    features = trace[SHAPES.index(shape), :, : shape[0]]
+    rows = np.flatnonzero(np.isfinite(features[:, 0]))
+    return rows, features[rows]
 
 
 def motion_targets(example: Example, rows: np.ndarray, has_pso: bool) -> np.ndarray:
@@ -124,18 +137,23 @@ def motion_gradient(outputs: np.ndarray, targets: np.ndarray) -> np.ndarray:
     return np.column_stack([chances - wanted, perceptron.sigmoid(outputs[:, 4]) - targets[:, 4]])
 
 
-def gathered(sets: dict[str, list[Labelled]], weights: np.ndarray, network: int, rng: np.random.RandomState):
+def drift_gradient(outputs: np.ndarray, targets: np.ndarray) -> np.ndarray:
+    return perceptron.sigmoid(outputs) - targets
+
+
+def gathered(sets: dict[str, list[Labelled]], weights: np.ndarray, shape: tuple, rng: np.random.RandomState):
     features, targets, importance = [], [], []
+    rates, times = COPIES[shape]
     for name, recordings in sets.items():
         copies, *shares = SETS[name]
         originals = [example_of(recording) for recording in recordings]
-        variants = (degraded(example, rng) for example in originals for _ in range(copies))
+        variants = (degraded(example, rates, rng) for example in originals for _ in range(copies * times))
         for examples, share in ((originals, AS_RECORDED), (variants, 1 - AS_RECORDED)):
             worth, seconds = [], 0.0
             for example in examples:
-                rows, found = traced(example, weights, network)
+                rows, found = traced(example, weights, shape)
                 step, seconds = np.median(np.diff(example.t)), seconds + np.ptp(example.t)
-                if network == 0:
+                if shape != DRIFT:
                     target = motion_targets(example, rows, not name.startswith("gazecom"))
                     # Most samples are plainly slow. Fewer of them, counted for more, fit as well.
                     chance = np.where(target[:, motion.SLOW] - target[:, motion.JUMP] == 1, 0.3, 1.0)
@@ -153,39 +171,32 @@ def gathered(sets: dict[str, list[Labelled]], weights: np.ndarray, network: int,
                 features.append(found[kept])
                 targets.append(target[kept].astype(np.float32))
                 worth.append(stands_for[kept])
-            importance.append(np.concatenate(worth) * share * shares[network] / seconds)
-    return np.concatenate(features), np.concatenate(targets), np.concatenate(importance)
+            importance.append(np.concatenate(worth) * share * shares[shape == DRIFT] / seconds)
+    return perceptron.Lessons(*map(np.concatenate, (features, targets, importance)))
 
 
 def fit(data: Path, held_out=lambda recording: False) -> np.ndarray:
     rng = np.random.RandomState(0)
     sets = {name: [r for r in load(data, name) if not held_out(r)] for name in SETS if "/" in name}
-    sets["simulated"] = simulated()
+    sets["simulated"], sets["swings"] = simulated(), [swing(rng) for _ in range(40)]
     sets["stares"] = [stare(r, rng) for r in (*sets["lund2013/images"] * 2, *sets["gazecom/*"][::8])]
-    counts = [sum((shape[k] + 1) * shape[k + 1] for k in range(3)) for shape in (MOTION, DRIFT)]
-    weights = np.zeros(sum(counts), np.float32)
-
-    features, targets, importance = gathered(sets, weights, 0, rng)
-    weights[: counts[0]] = perceptron.fit(
-        features,
-        importance,
-        lambda out, rows: motion_gradient(out, targets[rows]),
-        MOTION,
-        MOTION_STEPS,
-        0.02,
-        rng,
-    )
-    features, targets, importance = gathered(sets, weights, 1, rng)
-    features += DRIFT_JITTER * features.std(0) * rng.standard_normal(features.shape).astype(np.float32)
-    weights[counts[0] :] = perceptron.fit(
-        features,
-        importance,
-        lambda out, rows: perceptron.sigmoid(out) - targets[rows],
-        DRIFT,
-        DRIFT_STEPS,
-        0.7,
-        rng,
-    )
+    weights = np.zeros(weights_of(SHAPES[-1]).stop, np.float32)
+    weights[weights_of(MOTION)] = perceptron.fit(
+        gathered(sets, weights, MOTION, rng), motion_gradient, MOTION, 70_000, 0.02, rng
+    ).flat()
+    weights[weights_of(STEPS)] = perceptron.fit(
+        gathered(sets, weights, STEPS, rng), motion_gradient, STEPS, 40_000, 0.03, rng
+    ).flat()
+    # Few people's pursuits are soon learnt by heart, each time differently. So it learns the mean of several fits.
+    lessons = gathered(sets, weights, DRIFT, rng)
+    teachers = [
+        perceptron.fit(lessons.jittered(0.25, rng), drift_gradient, DRIFT, 4_000, 0.7, rng)
+        for _ in range(DRIFT_TEACHERS)
+    ]
+    agreed = perceptron.sigmoid(np.mean([teacher(lessons.features) for teacher in teachers], axis=0))
+    weights[weights_of(DRIFT)] = perceptron.fit(
+        lessons._replace(targets=agreed), drift_gradient, DRIFT, 6_000, 0.02, rng
+    ).flat()
     return weights
 
 

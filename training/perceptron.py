@@ -2,34 +2,62 @@
 
 from collections.abc import Callable
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
 BATCH = 512
 
 
+class Lessons(NamedTuple):
+    features: np.ndarray
+    targets: np.ndarray
+    importance: np.ndarray
+
+    def jittered(self, deviations: float, rng: np.random.RandomState) -> "Lessons":
+        noise = rng.standard_normal(self.features.shape).astype(np.float32)
+        return self._replace(features=self.features + deviations * self.features.std(0) * noise)
+
+
+class Network(NamedTuple):
+    layers: list[np.ndarray]
+    biases: list[np.ndarray]
+
+    def __call__(self, features: np.ndarray) -> np.ndarray:
+        return self.activations(features)[-1]
+
+    def activations(self, features: np.ndarray) -> list[np.ndarray]:
+        values = [features]
+        for layer, bias in zip(*self, strict=True):
+            value = values[-1] @ layer + bias
+            values.append(value if layer is self.layers[-1] else np.maximum(value, 0))
+        return values
+
+    def flat(self) -> np.ndarray:
+        """The weights as the detector reads them."""
+        return np.concatenate([part.ravel() for pair in zip(*self, strict=True) for part in pair])
+
+
 def fit(
-    features: np.ndarray,
-    importance: np.ndarray,
+    lessons: Lessons,
     gradient: Callable[[np.ndarray, np.ndarray], np.ndarray],
     shape: tuple[int, ...],
     steps: int,
     decay: float,
     rng: np.random.RandomState,
-) -> np.ndarray:
-    """The weights as the detector reads them. `gradient(outputs, rows)` is that of the loss for each row."""
+) -> Network:
+    """`gradient(outputs, targets)` is that of the loss for each row."""
+    features, targets, importance = lessons
     centre, spread = features.mean(0, np.float64), features.std(0, np.float64) + 1e-6
     features = (features - centre.astype(np.float32)) / spread.astype(np.float32)
     layers = [(rng.standard_normal((a, b)) * np.sqrt(1 / a)).astype(np.float32) for a, b in pairwise(shape)]
-    parameters = layers + [np.zeros(size, np.float32) for size in shape[1:]]
+    biases = [np.zeros(size, np.float32) for size in shape[1:]]
+    network, parameters = Network(layers, biases), layers + biases
     moments, squares = ([np.zeros_like(p) for p in parameters] for _ in range(2))
     draws = rng.choice(len(features), (steps, BATCH), p=importance / importance.sum())
     for step, rows in enumerate(draws, 1):
-        values = [features[rows]]
-        for k, layer in enumerate(layers):
-            value = values[-1] @ layer + parameters[len(layers) + k]
-            values.append(np.maximum(value, 0) if k < len(layers) - 1 else value)
-        error, slopes = gradient(values[-1], rows) / BATCH, [None] * len(parameters)
+        values = network.activations(features[rows])
+        error, slopes = gradient(values[-1], targets[rows]) / BATCH, [None] * len(parameters)
         for k in reversed(range(len(layers))):
             slopes[k], slopes[len(layers) + k] = values[k].T @ error, error.sum(0)
             if k:
@@ -39,10 +67,8 @@ def fit(
             moment += 0.1 * (slope - moment)
             square += 0.01 * (slope * slope - square)
             parameter -= rate * (moment / (np.sqrt(square) + 1e-8) + decay * (parameter.ndim - 1) * parameter)
-    biases = parameters[len(layers) :]
     biases[0], layers[0] = biases[0] - (centre / spread) @ layers[0], layers[0] / spread[:, None]
-    flat = [part for layer, bias in zip(layers, biases, strict=True) for part in (layer.ravel(), bias)]
-    return np.concatenate(flat).astype(np.float32)
+    return network
 
 
 def sigmoid(values: np.ndarray) -> np.ndarray:

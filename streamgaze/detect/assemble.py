@@ -14,6 +14,7 @@ from streamgaze.detect.samples import (
     FILLED,
     FIXATION,
     LOST,
+    MAX_MISSING_S,
     MEASURED,
     OTHER,
     PSO,
@@ -26,7 +27,6 @@ from streamgaze.kernels import Floats, Record, Records, inlined, layout, state, 
 Labels = NDArray[np.int8]
 
 NOTICE_AFTER_S = 0.04 - SLACK_S  # the early notice gives the mean position of this much of the fixation
-MAX_MISSING_S = 0.02  # with more than this missing, a move between fixations may be the lid's
 VELOCITY_SPAN_S = 0.006  # peak velocity is taken over at least this, or noise would set it at high rates
 ALARM_LEAD_S = 0.012 + SLACK_S  # an early notice may come this much before the saccade that it stands for
 SETTLED = -1  # in `labels`: stays 0, whatever the loss beside it turns out to be

@@ -26,6 +26,7 @@ BLINK = 5
 
 # Durations are compared with this slack, so that rounding in the stamps decides nothing.
 SLACK_S = 1e-6
+MAX_MISSING_S = 0.02  # with more than this missing, a move between fixations may be the lid's
 
 SAMPLE = np.dtype(
     [

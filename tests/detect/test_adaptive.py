@@ -17,6 +17,7 @@ FIXATION, SACCADE, PSO, PURSUIT = 1, 2, 3, 4
 def test_cutting_off_the_future_changes_no_measured_label_older_than_250_ms(rate, fault):
     t, x, y = gaze(FAULTS.index(fault), rate, 6, fault)
     whole, measured = sg.label_samples(t, x, y, SCREEN), (np.abs(x) < 1e4) & (np.abs(y) < 1e4)
+    measured &= ~(t < np.fmax.accumulate(np.where(np.isinf(t), 0, t)))  # out of order, and so dropped
     gaps = np.flatnonzero(~(np.diff(t) < 2 / rate) | (measured[1:] != measured[:-1]))
     cuts = [*np.random.default_rng(0).integers(1, len(t), 25), *(gaps[:40, None] + [1, 2, 3]).ravel()]
     for cut in (cut for cut in cuts if cut <= len(t)):
@@ -58,7 +59,9 @@ def test_a_slowly_drifting_stare_is_one_fixation(rate, noise_px):
 
 def test_the_compiled_network_equals_plain_matrix_products():
     weights, at = network.shipped_weights(), 0
-    for shape, run in ((network.MOTION, network.run_motion), (network.DRIFT, network.run_drift)):
+    for shape, run in zip(
+        network.SHAPES, (network.run_motion, network.run_steps, network.run_drift), strict=True
+    ):
         scratch = np.random.default_rng(0).normal(size=network.SCRATCH).astype(np.float32)
         values = scratch[: shape[0]].astype(float)
         numba.njit(lambda weights, scratch: run(weights, scratch))(weights, scratch)  # noqa: B023
@@ -67,7 +70,7 @@ def test_the_compiled_network_equals_plain_matrix_products():
             values = matrix @ values + weights[at : (at := at + outputs)]
             values = values if outputs == shape[-1] else np.maximum(values, 0)
         np.testing.assert_allclose(scratch[network.OUTPUTS :][: len(values)], values, rtol=1e-3, atol=1e-3)
-    assert at == len(weights) < 5000
+    assert at == len(weights) < 6500
 
 
 @pytest.mark.parametrize("rate", [30, 60, 100, 120, 250, 1000, 2000])
@@ -78,3 +81,23 @@ def test_made_up_steps_and_ramps_are_saccades(rate):
         detector = sg.detector("adaptive", SCREEN)
         events = detector.push(t, rng.normal(x, noise), rng.normal(300, noise, len(t))) + detector.flush()
         assert [event.type for event in events] == ["fixation", "saccade"] * 2 + ["fixation"]
+
+
+@pytest.mark.parametrize("rate", [120, 250, 500, 1000])
+def test_a_blink_short_enough_to_be_filled_is_no_saccade(rate):
+    t = np.arange(rate) / rate
+    falling, rising = np.clip((t - 0.38) / 0.02, 0, 1) ** 2, np.exp(-np.maximum(t - 0.46, 0) / 0.02)
+    x, y = np.random.default_rng(0).normal(300, 0.5, (2, rate))
+    y += 400 * falling * rising
+    y[(t > 0.4) & (t < 0.46)] = np.nan
+    labels = sg.label_samples(t, x, y, SCREEN)
+    assert SACCADE not in labels and np.mean(labels == FIXATION) > 0.7
+
+
+@pytest.mark.parametrize("rate", [60, 500])
+def test_a_pursuit_ends_when_its_target_stops_and_lasts_while_it_swings(rate):
+    t = np.arange(8 * rate) / rate
+    x, y = np.random.default_rng(0).normal(300, 0.5, (2, len(t)))
+    stopped = sg.label_samples(t, x + 120 * np.minimum(t, 2), y, SCREEN)
+    assert np.mean(stopped[t < 2] == PURSUIT) > 0.8 and np.all(stopped[t > 3.6] == FIXATION)
+    assert np.mean(sg.label_samples(t, x + 170 * np.sin(4.2 * t), y, SCREEN) == PURSUIT) > 0.8

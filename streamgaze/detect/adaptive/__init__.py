@@ -1,4 +1,4 @@
-"""The adaptive detector: two tiny networks on features that are defined in time, not in samples."""
+"""The adaptive detector: three tiny networks, and rules that make whole events of what they say."""
 
 from streamgaze.detect.adaptive.labelling import create
 

@@ -8,8 +8,8 @@ import math
 
 import numpy as np
 
-from streamgaze.detect.adaptive import drift, grid, motion, network, onset, runs
-from streamgaze.detect.adaptive.network import DRIFT, MOTION, OUTPUTS, Singles
+from streamgaze.detect.adaptive import drift, grid, motion, network, onset, runs, steps
+from streamgaze.detect.adaptive.network import DRIFT, MOTION, OUTPUTS, SHAPES, STEPS, Singles
 from streamgaze.detect.classifier import Classifier
 from streamgaze.detect.options import AdaptiveOptions
 from streamgaze.detect.samples import (
@@ -31,16 +31,20 @@ BRIDGED_S = 0.085  # the longest step that is no loss, by default and at 30 Hz
 LONGEST_STEP_S = 0.6  # more would overrun the grid
 DECIDE_EVERY = 10  # ticks
 HOLD_S = 0.1 - SLACK_S  # fixation and pursuit each last this long, before and after a change between them
-RESOLVE = 0.5  # how sure the network must be to make such a change, as log odds
+RESOLVE = 0.25  # how sure the network must be to make such a change, as log odds
 
 _STATE = layout(
-    floats=grid.FLOATS + drift.FLOATS + onset.FLOATS + "judged_t run_t slow_t look_t",
-    ints=grid.INTS + drift.INTS + onset.INTS + "next judged final judged_tick verdict stirred watched "
+    floats=grid.FLOATS + drift.FLOATS + onset.FLOATS + steps.FLOATS + "judged_t run_t slow_t look_t",
+    ints=grid.INTS
+    + drift.INTS
+    + onset.INTS
+    + steps.INTS
+    + "next judged final judged_tick verdict stirred watched "
     "run_first run_label earlier_label scanned look",
-    flags="open jumped landed",
+    flags="open jumped landed lid",
 )
-_LABELS = np.array([FIXATION, SACCADE, PSO, OTHER])  # for the first network's classes
-NO_TRACE = np.empty((2, 0, MOTION[0]), np.float32)
+_LABELS = np.array([FIXATION, SACCADE, PSO, OTHER])  # for each verdict
+NO_TRACE = np.empty((len(SHAPES), 0, MOTION[0]), np.float32)
 
 
 def create(options: AdaptiveOptions, weights: Singles | None = None, trace: Singles = NO_TRACE) -> Classifier:
@@ -82,22 +86,25 @@ def _label(
             s.judged = s.final = now + 1
             if row.kind == END:
                 s.noise_ticks, s.fine_noise, s.middle_noise = 0, 0.0, 0.0
+                s.noise_steps, s.step_noise = 0, 0.0
                 drift.forget(s)
         elif s.open:
             grid.extend(ticks, s, row.t, row.h, row.v, row.interval)
             onset.watch(ticks, s, row)
+            if row.interval > runs.SLOW_TRACKER_S:
+                steps.follow_noise(ring, s, now)
             _judge(ring, s, ticks, weights, scratch, trace, now + 1)
         else:
             _open(s, ticks, row, now)
     s.next = settled
-    return s.final, max(s.final - 1, 0)
+    return s.final, max(min(s.final - 1, s.judged - steps.BACK), 0)
 
 
 @streaming_kernel
 def _open(s: Record, ticks: Records, row: Record, now: int) -> None:
     grid.begin(ticks, s, row)
-    s.open, s.landed, s.look = True, False, OTHER
-    s.judged = s.final = s.run_first = s.scanned = now
+    s.open, s.landed, s.lid, s.look = True, False, False, OTHER
+    s.judged = s.final = s.run_first = s.scanned = s.first_row = now
     s.run_label = s.earlier_label = OTHER
     s.judged_t = s.run_t = s.slow_t = s.alarm_t = row.t
     s.judged_tick, s.watched, s.stirred = -1, s.first_tick, s.first_tick + 30
@@ -117,25 +124,42 @@ def _judge(
             s.judged_tick, s.verdict, s.jumped = tick, motion.SLOW, False
             motion.note_stirring(ticks, s, tick)
             if not motion.is_calm(ticks, s, tick):
-                motion.describe(ticks, s, tick, row.t - s.judged_t, row.interval, scratch)
-                for k in range(MOTION[0] if trace.shape[1] else 0):
-                    trace[0, row.index, k] = scratch[k]
-                network.run_motion(weights, scratch)
-                s.verdict = motion.verdict(scratch, drift.blur_of(s, row.interval))
-                step = row.t - s.judged_t
-                denied = s.verdict == motion.SLOW or (
-                    s.verdict == motion.SWING and s.run_label in (FIXATION, OTHER)
-                )
-                leapt = denied and motion.is_plain_leap(ticks, tick, step)
-                if step > runs.SHORTEST_FAST_S:
-                    s.jumped = leapt or scratch[OUTPUTS + motion.JUMP] > 0
-                elif leapt:
-                    s.verdict = motion.FAST
+                _ask(ring, s, ticks, weights, scratch, trace, stop)
             row.starts = s.jumped and s.verdict == motion.SLOW and s.run_label == FIXATION
             runs.continue_run(ring, s, ticks, row, _LABELS[s.verdict])
             s.judged_t = row.t
         row.label = s.run_label
         s.judged += 1
+
+
+@inlined
+def _ask(
+    ring: Records, s: Record, ticks: Records, weights: Singles, scratch: Singles, trace: Singles, stop: int
+) -> None:
+    """Set `verdict` and `jumped` for the row that is being judged, by the network for this tracker's rate."""
+    row, interval = ring[s.judged & (len(ring) - 1)], ring[(stop - 1) & (len(ring) - 1)].interval
+    tick, step, slow_tracker = s.judged_tick, row.t - s.judged_t, interval > runs.SLOW_TRACKER_S
+    if slow_tracker:
+        steps.describe(ring, s, stop, interval, scratch)
+        _note(trace, 1, row, scratch, STEPS[0])
+        network.run_steps(weights, scratch)
+    else:
+        motion.describe(ticks, s, tick, step, interval, scratch)
+        _note(trace, 0, row, scratch, MOTION[0])
+        network.run_motion(weights, scratch)
+    s.verdict = motion.verdict(scratch, drift.blur_of(s, interval), slow_tracker)
+    denied = s.verdict == motion.SLOW or (s.verdict == motion.SWING and s.run_label in (FIXATION, OTHER))
+    leapt = denied and motion.is_plain_leap(ticks, tick, step)
+    if step > runs.SHORTEST_FAST_S:
+        s.jumped = leapt or scratch[OUTPUTS + motion.JUMP] > 0
+    elif leapt:
+        s.verdict = motion.FAST
+
+
+@inlined
+def _note(trace: Singles, which: int, row: Record, features: Singles, count: int) -> None:
+    for k in range(count if trace.shape[1] and row.index >= 0 else 0):
+        trace[which, row.index, k] = features[k]
 
 
 @streaming_kernel
@@ -166,7 +190,7 @@ def _finalise(
             s.look = OTHER
             if not s.landed:  # and so may whatever leads out of a loss
                 row.label, row.kind = OTHER, PADDED
-            elif row.label == PSO and row.interval > runs.SWING_INTERVAL_S:
+            elif row.label == PSO and row.interval > runs.SLOW_TRACKER_S:
                 row.label = OTHER
         else:
             tick = grid.tick_of(s, row.t)
@@ -194,8 +218,7 @@ def _decide(
     last, ended = _last_of_spell(ring, s), s.scanned < s.judged or not s.open
     blur = drift.blur_of(s, row.interval)
     drift.describe(ticks, s, tick, grid.tick_of(s, last.t), ended, blur, scratch)
-    for k in range(DRIFT[0] if trace.shape[1] and row.index >= 0 else 0):
-        trace[1, row.index, k] = scratch[k]
+    _note(trace, 2, row, scratch, DRIFT[0])
     network.run_drift(weights, scratch)
     odds = drift.odds(s, scratch[OUTPUTS], blur, row.interval)
     look = PURSUIT if odds > 0 else FIXATION

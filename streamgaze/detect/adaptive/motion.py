@@ -1,4 +1,7 @@
-"""What the first network sees, to tell slow gaze from a saccade, an oscillation or noise. Offsets are ticks."""
+"""Tell slow gaze from a saccade, an oscillation or noise: what is seen of a fast tracker, and the verdict.
+
+Offsets are ticks.
+"""
 
 import math
 
@@ -9,7 +12,7 @@ from streamgaze.detect.adaptive.network import OUTPUTS, Singles, rough_log
 from streamgaze.kernels import Record, Records, inlined
 
 AHEAD = 26
-# Its outputs: four classes, and whether a whole saccade has passed since the sample before.
+# The outputs: four classes, and whether a whole saccade has passed since the sample before.
 SLOW, FAST, SWING, NOISE, JUMP = range(5)
 
 _FINE_SPEEDS = np.array([-9, -6, -4, -2, -1, 0, 1, 2, 4, 6])
@@ -17,8 +20,8 @@ _FINE_ALONG = np.array([-10, -7, -5, -3, -1, 1, 3, 6])
 _MIDDLE_SPEEDS = np.array([-24, -18, -13, -8, -4, 0, 4, 8, 13, 20])
 _MIDDLE_ALONG = np.array([-16, -10, -5, 0, 5, 10])
 _COARSE_SPEEDS = np.array([-32, -20, -10, 0, 8, 16])
-_SLOW_ODDS = (1.05, 0.55)  # in clean data, and where noise or a low rate blurs the edges of saccades
-_BLURRED = 8.5
+_SLOW_ODDS = (0.95, 0.6, 0.5)  # in clean data, where noise blurs the edges of saccades, and at a low rate
+_BLURRED = 8.5  # a level, as in `drift.blur_of`
 _LEAP_LEVEL = math.log2(180.0**2)
 _CALM_LEVEL = math.log2(12.0**2)
 
@@ -77,10 +80,12 @@ def describe(grid: Records, s: Record, tick: int, step_s: float, interval_s: flo
     out[53] = at(grid, tick + 6).filled_s - at(grid, tick - 6).filled_s
     out[54] = newest.filled_s - at(grid, tick - AHEAD).filled_s
     out[55] = squashed(dot(at(grid, tick + 2).fine, at(grid, tick - 2).fine), scale * scale)
+    out[56] = abs(direction.imag)  # the lid moves gaze up and down
+    out[57] = squashed(abs(at(grid, tick).middle.imag), 4 * scale)
 
 
 @inlined
-def verdict(scratch: Singles, blur: float) -> int:
+def verdict(scratch: Singles, blur: float, slow_tracker: bool) -> int:
     """Slow, if that is clearly likelier than all else together. Otherwise the likeliest of the rest."""
     slow, fast, swing, noise = (
         scratch[OUTPUTS],
@@ -92,7 +97,7 @@ def verdict(scratch: Singles, blur: float) -> int:
     if (
         slow > best + 2.0
         or math.exp(fast - slow) + math.exp(swing - slow) + math.exp(noise - slow)
-        < _SLOW_ODDS[int(blur > _BLURRED)]
+        < _SLOW_ODDS[2 if slow_tracker else int(blur > _BLURRED)]
     ):
         return SLOW
     return FAST if fast == best else SWING if swing == best else NOISE

@@ -1,7 +1,8 @@
-"""The two networks: their shapes, their weights, and running one on a row of features."""
+"""The three networks: their shapes, their weights, and running one on a row of features."""
 
 from functools import cache
 from importlib.resources import files
+from itertools import pairwise
 from typing import Any
 
 import numba
@@ -15,21 +16,25 @@ from streamgaze.kernels import inlined
 Singles = NDArray[np.float32]
 
 # Features, two hidden layers and outputs.
-MOTION = (56, 40, 16, 5)
-DRIFT = (40, 16, 16, 1)
-MOTION_WEIGHTS = sum((MOTION[k] + 1) * MOTION[k + 1] for k in range(3))
+SHAPES = MOTION, STEPS, DRIFT = (58, 40, 16, 5), (40, 32, 16, 5), (42, 16, 16, 1)
 OUTPUTS, SCRATCH = 64, 72  # the scratch array holds the features from 0 on, and the outputs from here on
 _FUSED = ["contract"]
 
 
 @cache
 def shipped_weights() -> Singles:
-    """Motion's and then drift's. Each layer is a row of weights per input, and then the biases."""
+    """In the order of SHAPES. Each layer is a row of weights per input, and then the biases."""
     with files(__package__).joinpath("weights.txt").open() as text:
         return np.loadtxt(text, np.float32)
 
 
-def _compiled(shape: tuple[int, ...], first_weight: int) -> Any:
+def weights_of(shape: tuple[int, ...]) -> slice:
+    counts = [sum((inputs + 1) * outputs for inputs, outputs in pairwise(each)) for each in SHAPES]
+    place = SHAPES.index(shape)
+    return slice(sum(counts[:place]), sum(counts[: place + 1]))
+
+
+def _compiled(shape: tuple[int, ...]) -> Any:
     """`run(weights, scratch)` for one network, with each layer as one vector.
 
     Written as loops, LLVM vectorises it across the wrong axis and it takes five times as long.
@@ -40,7 +45,7 @@ def _compiled(shape: tuple[int, ...], first_weight: int) -> Any:
             context.make_array(kind)(context, builder, value).data
             for kind, value in zip(signature.args, arguments, strict=True)
         )
-        whole, at = ir.IntType(32), first_weight
+        whole, at = ir.IntType(32), weights_of(shape).start
 
         def place(array: Any, index: int, vector: Any) -> Any:
             return builder.bitcast(builder.gep(array, [whole(index)]), vector.as_pointer())
@@ -69,7 +74,7 @@ def _compiled(shape: tuple[int, ...], first_weight: int) -> Any:
     return intrinsic(lambda typing, weights, scratch: (numba.void(weights, scratch), generate))
 
 
-run_motion, run_drift = _compiled(MOTION, 0), _compiled(DRIFT, MOTION_WEIGHTS)
+run_motion, run_steps, run_drift = map(_compiled, SHAPES)
 
 
 @inlined

@@ -1,9 +1,9 @@
-"""Make whole, plausible runs of the first network's verdicts. FIXATION stands for all slow gaze here."""
+"""Make whole, plausible runs of the verdicts on single samples. FIXATION stands for all slow gaze here."""
 
 import math
 
 from streamgaze.detect.adaptive import grid
-from streamgaze.detect.samples import FIXATION, OTHER, PADDED, PSO, SACCADE, SLACK_S
+from streamgaze.detect.samples import FIXATION, MAX_MISSING_S, OTHER, PADDED, PSO, SACCADE, SLACK_S
 from streamgaze.kernels import Record, Records, inlined, streaming_kernel
 
 # With the slack, whole-millisecond stamps give the same events on any clock.
@@ -13,15 +13,20 @@ STEADY_S = 0.05 - SLACK_S  # slow gaze next to a loss must last this long
 LONGEST_SWING_S = 0.06 - SLACK_S
 LONGEST_MOVE_S = 0.25 - SLACK_S
 LEAP_LEVEL, LONGEST_LEAP_S = math.log2(0.8**2), 0.05 + SLACK_S
-SWING_INTERVAL_S = 0.0105  # a slower tracker cannot show an oscillation
+SLOW_TRACKER_S = 0.0105  # with a longer interval, it cannot show an oscillation
 
 
 @inlined
 def continue_run(ring: Records, s: Record, ticks: Records, row: Record, label: int) -> None:
-    if label == PSO:
+    if row.t - s.judged_t > row.interval + MAX_MISSING_S + SLACK_S and OTHER in (label, s.run_label):
+        _begin_lid(ring, s, row.t)
+    s.lid = s.lid and label != FIXATION
+    if s.lid:
+        label = OTHER
+    elif label == PSO:
         follows = s.run_label == SACCADE or (s.run_label == PSO and row.t - s.run_t < LONGEST_SWING_S)
         if not follows:  # a slow tracker may have missed all but the end of the saccade
-            label = SACCADE if row.interval > SWING_INTERVAL_S and s.run_label == FIXATION else FIXATION
+            label = SACCADE if row.interval > SLOW_TRACKER_S and s.run_label == FIXATION else FIXATION
     if label != FIXATION and row.t - s.slow_t > LONGEST_MOVE_S:
         label = OTHER
     if label != s.run_label or row.starts:
@@ -30,6 +35,18 @@ def continue_run(ring: Records, s: Record, ticks: Records, row: Record, label: i
         _end_run(ring, s, row.t, label)
     if s.run_label == FIXATION:
         s.slow_t = row.t
+
+
+@streaming_kernel
+def _begin_lid(ring: Records, s: Record, t: float) -> None:
+    """Noise beside a filled gap is a quick blink. The moves into it and out of it are no saccades."""
+    s.lid = True
+    for member in range(s.judged - 1, s.final - 1, -1):
+        row = ring[member & (len(ring) - 1)]
+        if row.label == FIXATION:
+            return
+        row.label = s.run_label = s.earlier_label = OTHER
+        s.run_t = t - SHORTEST_LOOK_S
 
 
 @streaming_kernel
