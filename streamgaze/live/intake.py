@@ -10,7 +10,7 @@ import numpy as np
 from streamgaze.clock import now
 from streamgaze.device import Device, Floats
 from streamgaze.errors import SourceError
-from streamgaze.inputs import Announce, Chunk, Health, Input, Leave, Mark, Note, Silence
+from streamgaze.inputs import Announce, Chunk, Health, Input, Leave, Mark, Note, Playback, Silence
 from streamgaze.live.clock_map import ClockMap, Piece
 from streamgaze.playback_markers import playback_in
 from streamgaze.screen import ScreenSettings
@@ -20,6 +20,7 @@ SILENT_AFTER_S = 0.5
 WATCH_EVERY_S = 0.05
 HEALTH_EVERY_S = 1.0
 BEHIND_S = 1.0
+UNMATCHED_S = 1.0  # a player may report just before its viewer's first sample
 GAP_S = 0.05  # a longer step between stamps means missing samples; shorter ones may be jitter or bursts
 MAX_TEXT = 4096
 MAX_NAME = 200
@@ -37,6 +38,7 @@ class Intake:
         self._names = set(taken)
         self._batch: list[Input] = []
         self._texts = 0
+        self._unmatched: dict[str, float] = {}  # names that only a player has used, and when to say so
         self._loop = asyncio.get_running_loop()
 
     def link(self, identity: Hashable, names: Iterable[str], device: Device, counted: bool = False) -> "Link":
@@ -77,6 +79,8 @@ class Intake:
         self._add_text(Note(text[:MAX_TEXT], viewer, level))
 
     def add(self, item: Input) -> None:
+        if type(item) is Playback and item.viewer and len(self._unmatched) < MAX_LINKS:
+            self._unmatched.setdefault(item.viewer, now() + UNMATCHED_S)
         if not self._batch:
             self._loop.call_soon(self.flush)
         self._batch.append(item)
@@ -104,6 +108,16 @@ class Intake:
                 reported, self._texts = checked, 0
                 for link in self.links.values():
                     link.report()
+                self._tell_unmatched(checked)
+
+    def _tell_unmatched(self, time: float) -> None:
+        for name, due in self._unmatched.items():
+            if due <= time and name not in self._names:
+                self._unmatched[name] = math.inf
+                self.note(
+                    f"A player reports for '{name}', but no tracker has that name, so no gaze is matched to its "
+                    "video. Start that tracker, or use the name that the dashboard shows."
+                )
 
     def _add_text(self, item: Input) -> None:
         self._texts += 1
