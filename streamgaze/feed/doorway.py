@@ -1,7 +1,7 @@
 """One port for two servers: a connection's first bytes say whether it is for the feed or for a page."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
 from typing import cast
 
 FEED_REQUEST = b"GET /feed"
@@ -9,9 +9,7 @@ PATIENCE_S = 10.0
 
 
 class Doorway(asyncio.Protocol):
-    def __init__(
-        self, feed: Callable[[], asyncio.Protocol], pages: Callable[[], Awaitable[asyncio.Protocol]]
-    ) -> None:
+    def __init__(self, feed: Callable[[], asyncio.Protocol], pages: Callable[[], asyncio.Protocol]) -> None:
         self._feed, self._pages = feed, pages
         self._received = b""
 
@@ -27,14 +25,7 @@ class Doorway(asyncio.Protocol):
         if self._received.startswith(FEED_REQUEST):
             self._hand_to(self._feed())
         elif not FEED_REQUEST.startswith(self._received):
-            self._transport.pause_reading()
-            self._waiting = asyncio.create_task(self._hand_to_pages())
-
-    async def _hand_to_pages(self) -> None:
-        protocol = await self._pages()
-        if not self._transport.is_closing():
-            self._transport.resume_reading()
-            self._hand_to(protocol)
+            self._hand_to(self._pages())
 
     def _hand_to(self, protocol: asyncio.Protocol) -> None:
         self._timeout.cancel()

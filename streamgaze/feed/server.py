@@ -6,7 +6,6 @@ import logging
 import socket
 from collections.abc import Awaitable, Callable, Sequence
 from http import HTTPStatus
-from importlib import import_module
 from pathlib import Path
 from typing import Any, cast
 from urllib.parse import parse_qs, urlencode
@@ -22,6 +21,7 @@ from streamgaze.feed.conversation import Conversation
 from streamgaze.feed.doorway import Doorway
 from streamgaze.feed.outbox import GOODBYE_S, STOPPED_AFTER_S, Outbox, packets
 from streamgaze.feed.selection import Selection
+from streamgaze.feed.site import Site
 from streamgaze.feed.state import CurrentState
 from streamgaze.feed.watchers import Watchers
 from streamgaze.messages import End, Media, Message, Offer, Session
@@ -138,10 +138,8 @@ class Feed:
     def _doorway(self, *arguments: Any, **options: Any) -> Doorway:
         return Doorway(lambda: ServerConnection(*arguments, **options), self._page_protocol)
 
-    async def _page_protocol(self) -> asyncio.Protocol:
-        # Its import takes a while, which neither the start nor the event loop should wait for.
-        site = await asyncio.to_thread(import_module, "streamgaze.feed.site")
-        self._http = self._http or site.Site(self.access, self.media_file).server(_QUIET)
+    def _page_protocol(self) -> asyncio.Protocol:
+        self._http = self._http or Site(self.access, self.media_file).server(_QUIET)
         protocol: asyncio.Protocol = self._http()
         return protocol
 
