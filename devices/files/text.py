@@ -8,7 +8,7 @@ from pathlib import Path
 
 from streamgaze.errors import NotARecordingError, SourceError
 
-BLOCK_BYTES = 4 << 20
+BLOCK_BYTES = 2 << 20  # larger blocks cost page faults, smaller ones calls
 MAX_LINE_BYTES = 1 << 20
 # What Windows and its spreadsheets write. Among rarer code pages, a lone accent fits too many.
 _ENCODINGS = "utf_16 utf_16_le utf_16_be utf_32 cp1252 cp1251 cp932 gb18030 cp949".split()  # noqa: SIM905

@@ -3,8 +3,9 @@
 import gc
 import sys
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from pathlib import Path
 
 from streamgaze.cli.terminal import NO_FRAMES, progress_bar, tell
@@ -14,6 +15,8 @@ from streamgaze.record.reader import first_header
 from streamgaze.settings import Settings
 from streamgaze.sources import Context, Source, open_sources
 from streamgaze.stimulus import Stimulus, load_stimulus
+
+_BLAS = "scipy.linalg.cython_blas"
 
 
 def prepare(
@@ -36,7 +39,8 @@ def prepare(
             tell(text)
 
         try:
-            warm_up(settings, before_compiling)
+            with _without_blas():
+                warm_up(settings, before_compiling)
             sources = reading.result()
         finally:
             abandoned.set()
@@ -47,9 +51,21 @@ def prepare(
     return Pipeline(context.settings, context.stimulus), sources
 
 
+@contextmanager
+def _without_blas() -> Iterator[None]:
+    """numba looks for BLAS when it loads its first kernel, by importing much of SciPy. No kernel here uses it."""
+    hidden = sys.modules.setdefault(_BLAS, None) is None  # type: ignore[arg-type]
+    try:
+        yield
+    finally:
+        if hidden:
+            del sys.modules[_BLAS]
+
+
 def _stimulus(addresses: Sequence[str], settings: Settings) -> Stimulus:
     """A recording knows its stimulus's size and frames, also where the file itself is gone."""
-    file, header = settings.stimulus.video or settings.stimulus.image, first_header(addresses)
-    if file and header and file in header.settings["stimulus"].values() and not Path(file).exists():
+    file = settings.stimulus.video or settings.stimulus.image
+    header = first_header(addresses) if file and not Path(file).exists() else None
+    if header and file in header.settings["stimulus"].values():
         return header.stimulus
     return load_stimulus(settings)

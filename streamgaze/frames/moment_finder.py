@@ -40,7 +40,7 @@ class Finder:
         self._stimulus, self._fps = stimulus, fps
         self._window: deque[tuple[Point, float]] = deque()
         self._smoothed = 0  # how many of the window have been passed on
-        self._history: deque[float] = deque(maxlen=MEMORY)
+        self._history = np.empty(MEMORY)  # a ring
         self._waiting: list[tuple[Point, float]] = []
         self._limits = (0.0, math.inf, 0.0)
         self._seen = self._ids = 0
@@ -63,14 +63,14 @@ class Finder:
             while window[0][0].t < point.t - SMOOTH_S - 1e-6:
                 window.popleft()
                 self._smoothed -= 1
-            self._history.append(value := median(value for _, value in window))
+            self._history[self._seen % MEMORY] = value = median([value for _, value in window])
             self._waiting.append((point, value))
             self._smoothed += 1
             self._seen += 1
             if self._seen >= WARM_UP_S * self._fps:
                 if (
                     len(self._waiting) > 1
-                    or self._seen % max(round(self._fps), len(self._history) // 20, 1) == 0
+                    or self._seen % max(round(self._fps), min(self._seen, MEMORY) // 20, 1) == 0
                 ):
                     self._set_limits()
                 messages += self._judge_waiting()
@@ -78,7 +78,7 @@ class Finder:
 
     def _set_limits(self) -> None:
         """Low and high are set by the video's range so far, but must also stand out from what is usual in it."""
-        ordered = np.sort(self._history)
+        ordered = np.sort(self._history[: self._seen])
         least, lower, upper, most = (
             float(ordered[int(share * len(ordered))]) for share in (0.05, 0.25, 0.75, 0.9)
         )
