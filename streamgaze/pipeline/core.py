@@ -53,14 +53,17 @@ class Pipeline:
         self._admission = Admission(settings)
         self._director = Director(settings, self._audience)
         self._watching: list[Viewer] = []  # those whom frames wait for
-        self._everyone: list[Viewer] = []
         self._windows = Windows()
-        self.voided: list[str] = []  # the viewers whose visits the latest reset made void
         self.reconfigured = False  # since the windows were last taken
 
     @property
     def stimulus_size(self) -> tuple[float, float]:
         return self._audience.stimuli[0].size or (0.0, 0.0)
+
+    @property
+    def voided(self) -> list[str]:
+        """The viewers whose frames and visits the latest reset made void."""
+        return self._director.voided
 
     def newest_gaze(self, inputs: Iterable[Input]) -> list[Message]:
         """Where each viewer who has joined looks at the end of these inputs, before any work on them."""
@@ -92,7 +95,7 @@ class Pipeline:
     def windows_due(self, now: bool = False) -> list[Snapshot]:
         """The saccade windows, if it is time to cluster them again. Doing so is left to the caller."""
         now, self.reconfigured = now or self.reconfigured, False
-        return self._windows.due(self._everyone, self.settings.clusters, now)
+        return self._windows.due(self.viewers.values(), self.settings.clusters, now)
 
     def _chunk(self, chunk: Chunk, messages: list[Message]) -> None:
         viewer = self.viewers[chunk.viewer]
@@ -140,11 +143,6 @@ class Pipeline:
                 messages = self._close_frames() + self._director.play(item)
                 if any(type(message) is Reset for message in messages):
                     self._windows.clear()
-                    self.voided = [
-                        name
-                        for name, v in self.viewers.items()
-                        if v.join.origin == item.origin and v.state != ENDED
-                    ]
                     return self.visits.void(self.voided) + messages
                 return messages
             case Configure(clusters):
@@ -170,11 +168,10 @@ class Pipeline:
         viewer = Viewer(len(self.viewers), join, self.settings, self._audience, self.visits)
         if join.cohort:
             self._audience.expect_revisions()
-        elif self._everyone and self._everyone[-1].join.cohort:
+        elif self.viewers and next(reversed(self.viewers.values())).join.cohort:
             self._audience.rewind()
         messages = self._director.seat(viewer)
         self.viewers[join.viewer] = viewer
-        self._everyone.append(viewer)
         if join.on_stimulus:
             self._watching.append(viewer)
             self._audience.enrol(-math.inf if join.since is None else join.since)

@@ -41,6 +41,7 @@ class Director:
         self._showing: dict[str | None, _Showing] = {}  # by viewer and, under None, for those yet to come
         self._started_at: dict[str | None, float] = {}  # the start marker's stamp, by viewer or for all
         self._driven: set[float] = set()  # the origins of the sessions in which a player has started
+        self.voided: list[str] = []  # the viewers of the session that a player took over last
         self._numbers = {audience.stimuli[0].name: 0}
         self._unplaced: set[str] = set()
 
@@ -125,6 +126,7 @@ class Director:
         if self._start is not None or origin in self._driven:
             return []
         self._driven.add(origin)
+        self.voided = [viewer.join.viewer for viewer in session]
         for viewer in session:
             self._showing.pop(viewer.join.viewer, None)
             viewer.add_span(Span(viewer.points.timeline.at(math.inf).start, take=-1))

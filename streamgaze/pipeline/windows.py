@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection
 
 import numpy as np
 
@@ -34,7 +34,7 @@ class Windows:
     def clear(self) -> None:
         self._recent.clear()
 
-    def due(self, viewers: Sequence[Viewer], settings: ClusterSettings, now: bool) -> list[Snapshot]:
+    def due(self, viewers: Collection[Viewer], settings: ClusterSettings, now: bool) -> list[Snapshot]:
         next_time = self._clustered + settings.every_s * (1 - 1e-9)
         if not now and any(
             v.state == TRACKING and -math.inf < v.points.watermark < next_time for v in viewers

@@ -12,6 +12,7 @@ from streamgaze.detect.detector import Detector
 from streamgaze.detect.strays import without_strays
 from streamgaze.playback_markers import PREFIX, is_playback
 from streamgaze.recording import Recording
+from streamgaze.results.folder import distinct_names
 from streamgaze.results.tables import write_table
 from streamgaze.screen import Screen
 from streamgaze.settings import Settings
@@ -84,12 +85,5 @@ def _with_markers(recording: Recording, screen: Screen | None) -> Iterator[pl.Da
 
 def _file_stems(names: Sequence[str]) -> list[str]:
     """Names that every system takes for files, and that differ in more than case."""
-    stems: dict[str, str] = {}
-    for name in names:
-        wanted = stem = re.sub(r"[^\w @+=()-]", "_", name).strip()[:100] or "viewer"
-        number = 1
-        while stem.lower() in stems or _RESERVED.fullmatch(stem):
-            number += 1
-            stem = f"{wanted}-{number}"
-        stems[stem.lower()] = stem
-    return list(stems.values())
+    stems = (re.sub(r"[^\w @+=()-]", "_", name).strip()[:100] or "viewer" for name in names)
+    return distinct_names((f"{stem}-2" if _RESERVED.fullmatch(stem) else stem for stem in stems), "-")
