@@ -153,7 +153,7 @@ def test_controls_change_the_feed_and_markup_stays_text(new_page, tmp_path):
         page.get_by_label("Position in the replay").fill("100")
         next_message(feed, "replay", lambda replay: replay["position"] == 100)
         expect(page.locator("#advice")).to_contain_text("Press Play")
-        assert dot(page) is None
+        until(lambda: dot(page) is None)  # the overlay is redrawn after the panels
 
 
 def test_the_page_recovers_from_a_restart_and_says_when_the_session_has_ended(new_page, tmp_path):

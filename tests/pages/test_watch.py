@@ -19,6 +19,7 @@ from streamgaze.media.writing import SOUND_HZ, write_video
 pytestmark = pytest.mark.chromium
 
 REHEARSAL = ("run", "pointer://", "--screen-size", "40x22.5", "--distance", "60", "--no-record")
+FRAMES = 1000  # 40 s, for a page on a busy machine to catch up in. The stripes count to 255 and start again.
 
 # The stripes of the frame that the video element holds, with the time, over a second or so.
 SAMPLE_FRAMES = """async () => {
@@ -78,7 +79,7 @@ def session(*flags):
 
 @pytest.fixture(scope="module")
 def film(tmp_path_factory):
-    return write_film(tmp_path_factory.mktemp("film") / "film.mp4", range(250), "libx264", g="12")
+    return write_film(tmp_path_factory.mktemp("film") / "film.mp4", range(FRAMES), "libx264", g="12")
 
 
 @pytest.fixture(scope="module")
@@ -111,12 +112,14 @@ def assert_in_step(lab, pages):
     programme = lab.latest["programme", None]
     for viewer, page in pages.items():
         lab.sees(viewer, lambda view: view["playing"])
-        for _ in range(4):  # it may first have to catch up
+        while True:  # it may first have to catch up
             frames = page.evaluate(SAMPLE_FRAMES)
             offset = max(lab.ask("ping")["t"] - time.time() for _ in range(5))
             t, seen = np.array([(t + offset, number_in(row)) for t, row in frames]).T
-            behind = np.median(25 * (programme["position"] + t - programme["t"]) - seen)
-            if abs(behind) < 0.5:
+            due = 25 * (programme["position"] + t - programme["t"])
+            seen += 256 * np.round((due - seen) / 256)
+            behind = np.median(due - seen)
+            if abs(behind) < 0.5 or due[-1] > FRAMES - 150:
                 break
         lab.until(lambda: lab.latest["gaze", viewer]["t"] > t[-1] + 0.1)  # noqa: B023
         errors = [25 * reported(lab.views, viewer, at + 0.002) for at in t] - seen
@@ -139,13 +142,13 @@ def test_two_screens_show_the_same_frames_and_give_the_same_coordinates(lab, new
         assert ((gaze["x"] - left) / width, (gaze["y"] - top) / height) == pytest.approx(
             (0.25, 0.75), abs=0.002
         )
-    assert lab.latest["quality", "wide"]["rate_hz"] == pytest.approx(60, rel=0.25)
+    lab.until(lambda: lab.latest["quality", "wide"]["rate_hz"] == pytest.approx(60, rel=0.25))
     for command in ({"playing": False}, {"position": 7.02}, {"position": 1.0}):
         lab.ask("watch", **command)
         lab.ask("ping")
         number = int(25 * (lab.latest["programme", None]["position"] + 1e-4))
         for viewer, page in pages.items():
-            assert on_screen(page, lab.sees_frame(viewer, number)) == number
+            assert on_screen(page, lab.sees_frame(viewer, number)) == number % 256
     lab.ask("watch", playing=True, position=2)
     assert_in_step(lab, pages)
 
@@ -159,8 +162,8 @@ def test_a_late_page_catches_up_and_a_hidden_or_finished_one_is_not_playing(lab,
             "value => Object.defineProperty(document, 'hidden', {value, configurable: true})", hidden
         )
         lab.sees("late", lambda view: view["playing"] != hidden)  # noqa: B023
-    lab.ask("watch", position=9.7)
-    assert on_screen(page, lab.sees_frame("late", 249)) == 249
+    lab.ask("watch", position=FRAMES / 25 - 0.3)
+    assert on_screen(page, lab.sees_frame("late", FRAMES - 1)) == (FRAMES - 1) % 256
     lab.ask("watch", position=0)
     lab.sees("late", lambda view: view["playing"] and view["position"] < 5)
 
@@ -207,8 +210,11 @@ def test_a_video_with_sound_that_stalls_is_not_playing_and_then_catches_up(tmp_p
         return piece
 
     path, held = tmp_path / "a.mp4", []
-    write_video(path, map(noisy, range(250)), np.arange(251) / 25, (128, 96), map(silence, range(250)), crf=1)
+    pictures, sound = map(noisy, range(FRAMES)), map(silence, range(FRAMES))
+    write_video(path, pictures, np.arange(FRAMES + 1) / 25, (128, 96), sound, crf=1)
     data = path.read_bytes()
+    with av.open(path) as container:
+        cut = [packet.pos for packet in container.demux(video=0)][60]
 
     def serve(route, end):
         start = int(route.request.headers["range"].removeprefix("bytes=").partition("-")[0])
@@ -219,18 +225,20 @@ def test_a_video_with_sound_that_stalls_is_not_playing_and_then_catches_up(tmp_p
 
     with session("--video", path) as lab:
         page = new_page("about:blank", 400, 300)
-        page.route("**/stimulus*", lambda route: serve(route, len(data) // 4))
+        page.route("**/stimulus*", lambda route: serve(route, cut))
         page.goto(lab.ask("link", viewer="anna")["text"])
         page.click("#enter")
         while not held:
             page.wait_for_timeout(20)
         lab.ask("watch", playing=True)
         lab.sees("anna", lambda view: view["playing"])
+        # A page that is merely late also stops, so wait until the programme is beyond all that it was sent.
+        lab.until(lambda: lab.latest["gaze", "anna"]["t"] > lab.latest["programme", None]["t"] + 3.5)
         view = lab.sees("anna", lambda view: not view["playing"])
         number = on_screen(page, view)
         assert 10 < number < 70 and lab.sees_frame("anna", number)
-        page.wait_for_timeout(500)  # for the programme to get ahead
-        serve(held[0], len(data))
+        for route in held:  # a seek asks anew
+            serve(route, len(data))
         assert_in_step(lab, {"anna": page})
 
 
