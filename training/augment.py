@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.signal import lfilter
 
-SLOW_RATES = (22, 30, 30, 30, 30, 40, 50, 60, 60, 60, 75, 90)
+SLOW_RATES = (15, 22, 30, 30, 30, 30, 40, 50, 60, 60, 60, 75, 90)
 FAST_RATES = (100, 120, 120, 150, 200, 250, 300, 300, 500, 600, 1000, 2000)
 
 
@@ -36,12 +36,12 @@ def degraded(example: Example, rates: tuple[int, ...], rng: np.random.RandomStat
     gaze = example.gaze * rng.lognormal(0, 0.1)
     gaze = gaze.conj() if rng.rand() < 0.5 else gaze
     size = _log_uniform(rng, 0.01, 0.35 if rate < 200 else 0.7)
-    if rate in SLOW_RATES and rng.rand() < 0.5:  # slow trackers are mostly cheap and noisy
-        size = _log_uniform(rng, 0.08, 0.6)
+    if rate in SLOW_RATES and rng.rand() < 0.6:  # slow trackers are mostly cheap and noisy
+        size = _log_uniform(rng, 0.08, 1.3)
     swell = np.exp(rng.uniform(0, 0.6) * _wander(rng, t, 0.7).real)
     noise = _points(rng, count)
     if rng.rand() < 0.3:  # a tracker's own filter makes its noise smooth
-        memory = np.exp(-1 / (rate * rng.uniform(0.002, 0.012)))
+        memory = np.exp(-1 / (rate * rng.uniform(0.002, max(0.012, 1.2 / rate))))
         noise = lfilter([np.sqrt(1 - memory**2)], [1, -memory], noise) * 0.5
     if rng.rand() < 0.3:
         noise += 5 * _points(rng, count) * (rng.rand(count) < 0.015)

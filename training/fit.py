@@ -32,12 +32,16 @@ SETS = {
     "lund2013/dots": (24, 0.05, 0.02),
     "gazecom/*": (3, 0.28, 0.42),
     "simulated": (3, 0.04, 0.03),
-    "swings": (4, 0.01, 0.02),
+    "swings": (4, 0.01, 0.03),
     "stares": (4, 0.01, 0.03),
 }
 AS_RECORDED = 0.35  # the share of the recordings as they are
 # For each network: the rates that it meets, and how many times those copies it gets.
-COPIES = {MOTION: (FAST_RATES, 1), STEPS: (SLOW_RATES, 3), DRIFT: (SLOW_RATES + FAST_RATES, 1)}
+COPIES = {
+    MOTION: (FAST_RATES, 1),
+    STEPS: (SLOW_RATES, 3),
+    DRIFT: (FAST_RATES + tuple(r for r in SLOW_RATES if r >= 30), 1),
+}
 DRIFT_TEACHERS = 6
 PSO_LEEWAY = 0.2
 
@@ -80,15 +84,20 @@ def _staircase(rng: np.random.RandomState, name: str) -> Labelled:
 
 
 def swing(rng: np.random.RandomState) -> Labelled:
-    """Pursuit of a target that goes to and fro or round, as in a test of pursuit. The real sets have none."""
+    """Pursuit of a target that goes to and fro or round, and may pause. The real sets have none."""
     t, turns_hz = np.arange(3000) / 500, rng.uniform(0.15, 1.1)
     reach = rng.uniform(4, 40) / (2 * np.pi * turns_hz) * np.radians(SCREEN.distance_px[0])
-    phase, roundness = 2 * np.pi * (turns_hz * t + rng.rand()), max(rng.uniform(-2, 1), 0)
+    pause = rng.uniform(1, 8)
+    moving = (t < pause) | (t > pause + rng.uniform(0.5, 2))
+    phase, roundness = (
+        2 * np.pi * (turns_hz * np.cumsum(moving) / 500 + rng.rand()),
+        max(rng.uniform(-2, 1), 0),
+    )
     path = (
         min(reach, 150) * (np.cos(phase) + 1j * roundness * np.sin(phase)) * np.exp(2j * np.pi * rng.rand())
     )
     path += 1000 + 1000j + 0.1 * rng.standard_normal(2 * len(t)).view(complex)
-    return Labelled("swing", t, path.real, path.imag, np.full((1, len(t)), PURSUIT), SCREEN)
+    return Labelled("swing", t, path.real, path.imag, np.where(moving, PURSUIT, FIXATION)[None], SCREEN)
 
 
 def stare(recording: Labelled, rng: np.random.RandomState) -> Labelled:
@@ -119,8 +128,11 @@ def traced(example: Example, weights: np.ndarray, shape: tuple) -> tuple[np.ndar
 
 def motion_targets(example: Example, rows: np.ndarray, has_pso: bool) -> np.ndarray:
     labels = example.labels
-    slow, passed = np.isin(labels, (FIXATION, PURSUIT)), np.diff(example.saccades, prepend=0) > 0
-    jump = passed & slow & np.roll(slow, 1, axis=1)
+    slow, numbers = np.isin(labels, (FIXATION, PURSUIT)), np.arange(len(example.t))
+    before = np.append(
+        0, np.maximum.accumulate(numbers * np.isfinite(example.gaze))[:-1]
+    )  # the last measured
+    jump = (example.saccades > example.saccades[:, before]) & slow & slow[:, before]
     fast, swing = labels == SACCADE, labels == PSO
     classes = [slow, fast, swing, ~(slow | fast | swing), jump, np.full(labels.shape, not has_pso)]
     return np.stack([members[:, rows].mean(0) for members in classes], axis=1)

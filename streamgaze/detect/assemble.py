@@ -29,6 +29,7 @@ Labels = NDArray[np.int8]
 NOTICE_AFTER_S = 0.04 - SLACK_S  # the early notice gives the mean position of this much of the fixation
 VELOCITY_SPAN_S = 0.006  # peak velocity is taken over at least this, or noise would set it at high rates
 ALARM_LEAD_S = 0.012 + SLACK_S  # an early notice may come this much before the saccade that it stands for
+SHORTEST_BLINK = 2.5  # intervals: however slow the tracker, one lost sample is a dropout
 SETTLED = -1  # in `labels`: stays 0, whatever the loss beside it turns out to be
 
 _STATE = layout(
@@ -160,7 +161,9 @@ def _saccade(
         step = row.t - ring[(now - 1) & mask].t
         if row.kind == FILLED:
             missing += step
-        elif step > 1.75 * row.interval:
+        elif (
+            not 0.25 * row.interval < step <= 1.75 * row.interval
+        ):  # in bursts, short steps make up for long ones
             missing += step - row.interval
         while row.t - ring[(behind + 1) & mask].t >= VELOCITY_SPAN_S - SLACK_S:
             behind += 1
@@ -205,7 +208,10 @@ def _follow_loss(ring: Records, s: Record, now: int, out: Floats, labels: Labels
         s.longest_loss = max(s.longest_loss, row.t - s.lost_from)
     if row.kind <= FILLED:
         s.in_loss = False
-        if 0 < s.longest_loss <= s.max_blink and row.t - s.left_t <= 2 * s.max_blink:
+        if (
+            SHORTEST_BLINK * row.interval < s.longest_loss <= s.max_blink
+            and row.t - s.left_t <= 2 * s.max_blink
+        ):
             emit(s, out, (A_BLINK, _new_id(s), s.left_t, row.t, row.t - s.left_t, s.left_x, s.left_y))
             for index in range(s.left_index + 1, min(row.index, len(labels))):
                 labels[index] = labels[index] or BLINK

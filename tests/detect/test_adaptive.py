@@ -99,5 +99,44 @@ def test_a_pursuit_ends_when_its_target_stops_and_lasts_while_it_swings(rate):
     t = np.arange(8 * rate) / rate
     x, y = np.random.default_rng(0).normal(300, 0.5, (2, len(t)))
     stopped = sg.label_samples(t, x + 120 * np.minimum(t, 2), y, SCREEN)
-    assert np.mean(stopped[t < 2] == PURSUIT) > 0.8 and np.all(stopped[t > 3.6] == FIXATION)
+    assert np.mean(stopped[t < 2] == PURSUIT) > 0.8 and np.all(stopped[t > 2.5] == FIXATION)
     assert np.mean(sg.label_samples(t, x + 170 * np.sin(4.2 * t), y, SCREEN) == PURSUIT) > 0.8
+
+
+def events_of(t, x, y):
+    detector = sg.detector("adaptive", SCREEN)
+    return detector.push(t, x, y) + detector.flush()
+
+
+def to_and_fro(rate, length_px):
+    """Twenty jumps, one after each half second."""
+    t = np.arange(int(10.5 * rate)) / rate
+    x, y = np.random.default_rng(0).normal(300, 3, (2, len(t)))
+    return t, x + length_px * (t // 0.5 % 2), y
+
+
+@pytest.mark.parametrize("rate", [30, 40, 60])
+def test_a_lost_sample_does_not_join_the_fixations_around_a_jump(rate):
+    t, x, y = to_and_fro(rate, 100)
+    x[rate // 2 :: rate // 2] = np.nan
+    looks = [event for event in events_of(t, x, y) if event.type in ("fixation", "pursuit")]
+    assert len(looks) == 21 and max(look.duration_s for look in looks) < 0.5
+    assert all(saccade.amplitude_deg > 2.5 for saccade in of_type(events_of(t, x, y), "saccade"))
+
+
+def test_stamps_in_bursts_lose_no_saccade():
+    t, x, y = to_and_fro(60, 200)
+    rows = np.arange(len(t))
+    assert len(of_type(events_of(rows // 2 / 30 + rows % 2 * 2e-4, x, y), "saccade")) == 20
+
+
+@pytest.mark.parametrize("rate", [15, 25])
+def test_one_lost_sample_of_a_webcam_is_no_blink(rate):
+    t, x, y = to_and_fro(rate, 0)
+    x[[rate, 3 * rate, 3 * rate + 1, 3 * rate + 2]] = np.nan
+    assert [round(blink.onset) for blink in of_type(events_of(t, x, y), "blink")] == [3]
+
+
+def test_the_noise_of_a_poor_tracker_is_not_taken_for_saccades():
+    t = np.arange(1800) / 60
+    assert len(of_type(events_of(t, *np.random.default_rng(0).normal(400, 30, (2, len(t)))), "saccade")) < 10

@@ -8,15 +8,16 @@ from streamgaze.detect.adaptive.network import Singles, rough_log
 from streamgaze.kernels import Record, Records, inlined, streaming_kernel
 
 FLOATS = "drift_h drift_v prior_h prior_v prior_s spell_s left_h left_v leap_h leap_v "
-FLOATS += "trend_h trend_v course_h course_v lately habit recent_speed "
+FLOATS += "trend_h trend_v course_h course_v lately habit "
+FLAGS = "still "
 INTS = "spell_tick described_tick "
 _FLOOR = 0.1  # (deg/s)^2
 _LANDING = 10  # ticks after a saccade, which are left out as the eye is still settling
 _MOST_BACK = 750
 _TREND_S, _LATELY_S = 0.6, 2.0
 _HABIT, _HABIT_S = 2.5, 10.0
-# Gaze that has stayed in place this long is no pursuit, though the real sets have few such spells to learn it from.
-_STARE_S, _STARE_SPEED, _STARE_ODDS = 1.0, 0.4, -2.0
+# Gaze that stays in place is no pursuit, though the real sets have few long or sudden stops to learn that from.
+_STILL_SPEED, _STILL_ODDS, _STARE_S = 0.4, -3.0, 1.0
 _TURNING_SPEED = 1.6  # deg/s. Gaze that follows a target to and fro also gets nowhere.
 _CLEAN, _LEANING, _DOUBT = 6.0, 0.5, 0.3
 
@@ -33,9 +34,7 @@ def odds(s: Record, said: float, blur: float, interval_s: float) -> float:
 
     Pursuit is likelier while the viewer has been pursuing, and less so where noise hides the evidence.
     """
-    stayed = s.spell_s > _STARE_S and math.hypot(s.drift_h, s.drift_v) < _STARE_SPEED
-    if stayed and s.recent_speed < _TURNING_SPEED:
-        said = min(said, _STARE_ODDS)
+    said = min(said, _STILL_ODDS) if s.still else said
     s.habit += (squashed(said + 1, 1.5) - s.habit) * max(interval_s, 0.02) / _HABIT_S
     return float(said + _LEANING + _HABIT * s.habit - _DOUBT * min(max(blur - _CLEAN, 0.0), 8.0))
 
@@ -121,10 +120,20 @@ def describe(grid: Records, s: Record, tick: int, end: int, ended: bool, blur: f
     trend += scaled(scaled(whole, 1 / (1 + speed / 30)) - trend, min(elapsed / _TREND_S, 1.0))
     course += scaled(scaled(whole, 1 / (1 + speed / 5)) - course, min(elapsed / _LATELY_S, 1.0))
     s.lately += (squashed(speed * speed, 4) - s.lately) * min(elapsed / _LATELY_S, 1.0)
-    s.recent_speed = abs(_drift(grid, max(start, tick - 130), stop))
+    s.still = _is_still(grid, max(start, tick - 130), stop, (stop - first) * TICK_S, speed)
     s.course_h, s.course_v = course.real, course.imag
     s.drift_h, s.drift_v, s.trend_h, s.trend_v = whole.real, whole.imag, trend.real, trend.imag
     s.left_h, s.left_v, s.spell_s, s.described_tick = left.real, left.imag, (stop - first) * TICK_S, tick
+
+
+@inlined
+def _is_still(grid: Records, recent: int, stop: int, lasted_s: float, speed: float) -> bool:
+    """Over the whole spell so far or, where the noise lets that be seen, in each half of its recent part."""
+    if lasted_s > _STARE_S and speed < _STILL_SPEED:
+        return abs(_drift(grid, recent, stop)) < _TURNING_SPEED
+    middle = (recent + stop) // 2
+    halves = max(abs(_drift(grid, recent, middle)), abs(_drift(grid, middle, stop)))
+    return stop - recent > 150 and halves < _STILL_SPEED
 
 
 @inlined

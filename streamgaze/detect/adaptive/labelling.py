@@ -41,7 +41,7 @@ _STATE = layout(
     + steps.INTS
     + "next judged final judged_tick verdict stirred watched "
     "run_first run_label earlier_label scanned look",
-    flags="open jumped landed lid",
+    flags=drift.FLAGS + "open jumped landed lid",
 )
 _LABELS = np.array([FIXATION, SACCADE, PSO, OTHER])  # for each verdict
 NO_TRACE = np.empty((len(SHAPES), 0, MOTION[0]), np.float32)
@@ -149,7 +149,8 @@ def _ask(
         network.run_motion(weights, scratch)
     s.verdict = motion.verdict(scratch, drift.blur_of(s, interval), slow_tracker)
     denied = s.verdict == motion.SLOW or (s.verdict == motion.SWING and s.run_label in (FIXATION, OTHER))
-    leapt = denied and motion.is_plain_leap(ticks, tick, step)
+    least_in_gap = s.step_noise + 3 if slow_tracker and step > 1.6 * interval else math.inf
+    leapt = denied and motion.is_plain_leap(ticks, tick, step, least_in_gap)
     if step > runs.SHORTEST_FAST_S:
         s.jumped = leapt or scratch[OUTPUTS + motion.JUMP] > 0
     elif leapt:

@@ -104,20 +104,24 @@ def verdict(scratch: Singles, blur: float, slow_tracker: bool) -> int:
 
 
 @inlined
-def is_plain_leap(grid: Records, tick: int, step_s: float) -> bool:
-    """Whether gaze got here in a way that no noise or pursuit would. No network is trusted to deny that."""
+def is_plain_leap(grid: Records, tick: int, step_s: float, least_in_gap: float) -> bool:
+    """Whether gaze got here in a way that no noise or pursuit would. No network is trusted to deny that.
+
+    `least_in_gap` is the level of length that stands out from the noise, if a slow tracker has just lost a sample.
+    """
     last = tick - min(max(ticks_in(step_s), 1), 40)
     left, landed = mean(grid, last - 1, last), mean(grid, tick, tick + 1)
     length = level(landed - left, 0.0)
     speed = length - 2 * rough_log(max(step_s, 0.004))
-    if speed <= at(grid, tick).fine_noise + 7:
+    in_gap = length > least_in_gap
+    if speed <= at(grid, tick).fine_noise + 7 and not in_gap:
         return False
     # At a low rate a saccade need not look fast, but it is a degree or more between two rests.
     around = max(
         level(left - mean(grid, last - 17, last - 16), 0.0),
         level(mean(grid, tick + 16, tick + 17) - landed, 0.0),
     )
-    return bool(speed > _LEAP_LEVEL or length > max(0.0, around + 6))
+    return bool(speed > _LEAP_LEVEL or length > max(0.0, around + (4.5 if in_gap else 6)))
 
 
 @inlined

@@ -3,7 +3,7 @@
 import math
 
 from streamgaze.detect.adaptive import grid
-from streamgaze.detect.samples import FIXATION, MAX_MISSING_S, OTHER, PADDED, PSO, SACCADE, SLACK_S
+from streamgaze.detect.samples import FILLED, FIXATION, MAX_MISSING_S, OTHER, PADDED, PSO, SACCADE, SLACK_S
 from streamgaze.kernels import Record, Records, inlined, streaming_kernel
 
 # With the slack, whole-millisecond stamps give the same events on any clock.
@@ -12,6 +12,8 @@ SHORTEST_LOOK_S = 0.04 - SLACK_S
 STEADY_S = 0.05 - SLACK_S  # slow gaze next to a loss must last this long
 LONGEST_SWING_S = 0.06 - SLACK_S
 LONGEST_MOVE_S = 0.25 - SLACK_S
+LONGEST_UNREST_S = 0.11 + SLACK_S
+JITTER_LEVEL = 1.0  # above `step_noise`
 LEAP_LEVEL, LONGEST_LEAP_S = math.log2(0.8**2), 0.05 + SLACK_S
 SLOW_TRACKER_S = 0.0105  # with a longer interval, it cannot show an oscillation
 
@@ -30,11 +32,59 @@ def continue_run(ring: Records, s: Record, ticks: Records, row: Record, label: i
     if label != FIXATION and row.t - s.slow_t > LONGEST_MOVE_S:
         label = OTHER
     if label != s.run_label or row.starts:
-        if label == FIXATION and s.run_label != FIXATION:
-            _find_leap(ring, s, ticks, row)
-        _end_run(ring, s, row.t, label)
+        _change_run(ring, s, ticks, row, label)
     if s.run_label == FIXATION:
         s.slow_t = row.t
+
+
+@streaming_kernel
+def _change_run(ring: Records, s: Record, ticks: Records, row: Record, label: int) -> None:
+    slow_tracker = row.interval > SLOW_TRACKER_S
+    if label == FIXATION and s.run_label != FIXATION:
+        _find_leap(ring, s, ticks, row)
+        if slow_tracker and _drop_jitter(ring, s, row):
+            return
+    if slow_tracker and _is_mid_flight(s, row.t, label):
+        _relabel_run(ring, s, SACCADE)
+        s.run_label, s.run_t = SACCADE, row.t - SHORTEST_LOOK_S
+    _end_run(ring, s, row.t, label)
+    if s.earlier_label == FIXATION:
+        _take_gap(ring, s, row)
+
+
+@streaming_kernel
+def _take_gap(ring: Records, s: Record, row: Record) -> None:
+    """A filled gap at the end of a fixation belongs to the move that follows, which began somewhere in it."""
+    first = s.judged
+    while first > s.final and ring[(first - 1) & (len(ring) - 1)].kind == FILLED:
+        first -= 1
+        ring[first & (len(ring) - 1)].label = SACCADE if row.starts else s.run_label
+    if not row.starts:
+        s.run_first = first
+
+
+@inlined
+def _is_mid_flight(s: Record, t: float, following: int) -> bool:
+    """Whether the run that ends now is part of the saccade before it, which a slow tracker shows as uneven steps."""
+    unrest = (s.run_label == PSO and following == SACCADE) or (s.run_label == OTHER and following != PSO)
+    return bool(unrest and s.earlier_label == SACCADE and t - s.run_t <= LONGEST_UNREST_S)
+
+
+@streaming_kernel
+def _drop_jitter(ring: Records, s: Record, row: Record) -> bool:
+    """Give a brief unrest back to the fixation before it, if it got no further than the noise does."""
+    mask, here = len(ring) - 1, complex(row.h, row.v)
+    for member in range(s.judged - 1, s.final - 1, -1):
+        before = ring[member & mask]
+        away = grid.level(complex(before.h, before.v) - here, 0.0) - s.step_noise
+        allowed = JITTER_LEVEL if before.label == FIXATION else JITTER_LEVEL + 2
+        if row.t - before.t > LONGEST_UNREST_S or away > allowed:
+            break
+        if before.label == FIXATION:
+            s.run_first, s.run_label, s.run_t = member + 1, FIXATION, row.t - SHORTEST_LOOK_S
+            _relabel_run(ring, s, FIXATION)
+            return True
+    return False
 
 
 @streaming_kernel

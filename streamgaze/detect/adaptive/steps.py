@@ -78,7 +78,7 @@ def describe(ring: Records, s: Record, stop: int, interval_s: float, out: Single
         out[28 + side] = min(max(waited / interval_s, 1.0), 3.0)
     for k in range(4):  # the lid moves gaze up and down
         out[30 + k] = _signed(abs(_step(ring, s, now - 1 + k, stop).imag), scale)
-    out[34], out[35], out[36] = abs(direction.imag), s.step_noise, rough_log(min(interval_s, 0.05))
+    out[34], out[35], out[36] = abs(direction.imag), s.step_noise, rough_log(min(interval_s, 0.07))
     out[37], out[38] = min(now - s.first_row, 8), min(stop - 1 - now, AHEAD)
     out[39] = s.last_tick < s.ticks
 
