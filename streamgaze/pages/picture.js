@@ -1,6 +1,7 @@
 // The video, image or blank screen under the layers.
 
 import { byId } from "./dom.js";
+import { followFrames } from "./video-frames.js";
 
 const JUMP_S = 0.5;
 const RATES = [0.1, 8]; // outside these, step from frame to frame
@@ -12,12 +13,10 @@ export class Picture {
   failed = false;
 
   constructor(onFrame) {
-    const presented = (_, { mediaTime }) => {
-      this.#presented = mediaTime;
-      this.#video.requestVideoFrameCallback(presented);
+    followFrames(this.#video, (time) => {
+      this.#presented = time;
       onFrame();
-    };
-    this.#video.requestVideoFrameCallback(presented);
+    });
     this.#video.onerror = this.#image.onerror = () => (this.failed = true);
   }
 

@@ -1,5 +1,7 @@
 // Players follow a programme, and say what is really on the screen: `seen` is { t, position, playing }.
 
+import { followFrames } from "./video-frames.js";
+
 const INTO_FRAME_S = 1e-4; // or rounding could name the frame before
 const JUMP_ABOVE_S = 0.25; // a smaller error is made up by playing a little faster or slower
 const NUDGE_ABOVE_S = 0.012;
@@ -37,11 +39,7 @@ export class VideoPlayer {
   constructor(clock) {
     this.#clock = clock;
     Object.assign(this.element, { preload: "auto", playsInline: true, disablePictureInPicture: true });
-    const onFrame = (_, { mediaTime, expectedDisplayTime }) => {
-      this.#frame = { ms: expectedDisplayTime, position: mediaTime + INTO_FRAME_S };
-      this.element.requestVideoFrameCallback(onFrame);
-    };
-    this.element.requestVideoFrameCallback(onFrame);
+    followFrames(this.element, (time, ms) => (this.#frame = { ms, position: time + INTO_FRAME_S }));
   }
 
   follow(programme, now) {

@@ -102,10 +102,11 @@ def test_gaze_is_drawn_on_what_was_looked_at_in_the_frame_shown(new_page, tmp_pa
                 still = page.evaluate("video.paused && !video.seeking") and before == page.inner_text(
                     "#caption"
                 )
-                return still and (seen, before)
+                # On a busy machine, the layers can be drawn well after the video has stopped.
+                drawn = None not in seen and np.abs(np.subtract(*seen)).max() < 1 / 320
+                return still and drawn and (seen, before)
 
-            (gaze, square), caption = until(settled)
-            assert np.multiply(gaze, (320, 240)) == pytest.approx(np.multiply(square, (320, 240)), abs=1)
+            (gaze, _), caption = until(settled)
             if frame := re.search(r"frame (\d+)", caption):
                 assert np.multiply(gaze, (320, 240)) == pytest.approx(square_at(int(frame[1])), abs=0.5)
             assert page.locator("#video").bounding_box() == page.locator("#overlay").bounding_box()

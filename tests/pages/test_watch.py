@@ -194,6 +194,15 @@ def test_a_page_reports_again_after_a_break_and_gets_nothing_of_others(lab, brow
     assert {message["type"] for message in heard} == {"session", "reply"} and "ben" not in json.dumps(heard)
 
 
+def test_a_paused_frame_is_reported_though_the_browser_gives_no_callback(lab, new_page):
+    page = new_page("about:blank", 400, 300)
+    page.add_init_script("HTMLVideoElement.prototype.requestVideoFrameCallback = () => {}")
+    page.goto(lab.ask("link", viewer="untold")["text"])
+    page.click("#enter")
+    lab.ask("watch", position=3)
+    assert lab.sees_frame("untold", 75)["position"] == pytest.approx(3, abs=0.001)
+
+
 def test_a_video_with_sound_that_stalls_is_not_playing_and_then_catches_up(tmp_path, new_page):
     def noisy(number):  # or the browser would hold the whole video at once
         pixels = numbered(number).copy()
