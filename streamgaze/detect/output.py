@@ -1,6 +1,7 @@
 """Messages as rows of numbers, which is how kernels hand them to Python."""
 
 from math import trunc
+from struct import Struct
 
 from streamgaze.kernels import Floats, Record, inlined
 from streamgaze.messages import (
@@ -30,6 +31,7 @@ A_FIXATION, A_SACCADE, A_PURSUIT, A_BLINK, A_FIXATION_START, A_SACCADE_START, A_
 _WIDTHS = [len(message.__struct_fields__) - len(message.__struct_defaults__) for message in _MESSAGES]
 COLUMNS = max(_WIDTHS)
 PER_SAMPLE = 4
+_each_row = Struct(f"{COLUMNS}d").iter_unpack  # unlike `tolist`, it holds one row at a time
 
 
 @inlined
@@ -42,7 +44,7 @@ def emit(s: Record, out: Floats, fields: tuple[float, ...]) -> None:
 def to_messages(viewer: str, rows: Floats) -> list[Message]:
     messages: list[Message] = []
     # Plain calls on named numbers take half the time of slicing and unpacking each row.
-    for row in rows.tolist():
+    for row in _each_row(rows.data):
         kind, number, a, b, c, d, e, f, g, h, i, j, k, m, n = row
         if kind == A_FIXATION:
             messages.append(Fixation(viewer, trunc(number), a, b, c, d, e, f, g))
