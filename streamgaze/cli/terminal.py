@@ -1,6 +1,7 @@
 """Words and progress for the person at the terminal."""
 
 import asyncio
+import signal
 import sys
 import threading
 from collections.abc import Callable, Coroutine, Iterable, Iterator
@@ -40,10 +41,30 @@ def tell_notices(notices: Iterable[Notice]) -> None:
 
 
 def run_until_stopped(work: Coroutine[Any, Any, None]) -> None:
-    """Ctrl-C cancels the work. MQTT needs the selector loop, which is not the default on Windows."""
-    with asyncio.Runner(loop_factory=asyncio.SelectorEventLoop) as loop:
-        _keep_awake(loop.get_loop())
-        loop.run(work)
+    """Ctrl-C cancels the work, and a second one its tidying up. Only a third raises where it strikes.
+
+    An exception at any point of the loop can lose a task's wake-up, and closing the loop then waits for ever.
+    """
+    presses = 0
+
+    def interrupt(*_: object) -> None:
+        nonlocal presses
+        presses += 1
+        if presses > 2:
+            raise KeyboardInterrupt
+        loop.call_soon_threadsafe(task.cancel)
+
+    # MQTT needs the selector loop, which is not the default on Windows.
+    with asyncio.Runner(loop_factory=asyncio.SelectorEventLoop) as runner:
+        _keep_awake(loop := runner.get_loop())
+        task = loop.create_task(work)
+        before = signal.signal(signal.SIGINT, interrupt)
+        try:
+            loop.run_until_complete(task)
+        except asyncio.CancelledError:
+            raise KeyboardInterrupt from None
+        finally:
+            signal.signal(signal.SIGINT, before)
 
 
 def _keep_awake(loop: asyncio.AbstractEventLoop) -> None:
