@@ -173,7 +173,7 @@ DEGREES = table(number=lambda v: f"{v / 100 - 10:.3f}")
         (table("t,x,y,viewer", more=",a") + "9,500,400,Total\n", "'Total' has only one sample"),
         ("ms\tx\ty\n4\t998\t400\n8\t1,002\t400\n", "line 3 has '1,002'.*decimals or thousands"),
         ("ms\tx\ty\n998\t500,5\t400\n1,002\t500,5\t400\n", "line 3 has '1,002'.*decimals or thousands"),
-        (gzip.compress(PLAIN.encode())[:-20], "gzip data is damaged"),
+        (gzip.compress(PLAIN.encode(), mtime=0)[:-20], "gzip data is damaged"),
         (PLAIN + "1" * (2 << 20), "line of over 1 MB"),
         ("t,x,y" + ",a" * 2000 + "\n", "the limit is 2,000"),
         ("t,x,y,viewer\n" + "".join(f"0,500,400,{n}\n" for n in range(1001)), "over 1,000 viewers"),

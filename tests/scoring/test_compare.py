@@ -56,7 +56,7 @@ def test_scores_and_plots_are_written_once(tmp_path):
     [
         PLAIN.encode(),
         PLAIN.rstrip().encode(),
-        gzip.compress(PLAIN.encode()),
+        gzip.compress(PLAIN.encode(), mtime=0),  # or the id would differ between workers
         PLAIN.replace(",", ";")
         .replace(".", ",")
         .replace(";1\n", ";1,0\n")
