@@ -48,6 +48,7 @@ class Trackers(threading.Thread):
                 if self.faults % 3 == 2:
                     clocks[number] += rng.uniform(100, 10_000)
                 else:
+                    time.sleep(0.05)  # liblsl can crash if an outlet is closed while it is sending
                     self.outlets[number], closed_until[number] = None, elapsed + rng.uniform(1, 3)
             time.sleep(0.01)
         time.sleep(1)
